@@ -1,0 +1,1 @@
+"""Side-by-side timings and accuracy figures. Run a module with `python -m bench.NAME`."""

@@ -1,0 +1,1 @@
+"""seqcrf: a CPU-only entity tagger for clinical and biomedical text."""

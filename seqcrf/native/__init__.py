@@ -1,0 +1,1 @@
+"""What compiled code is built from: the decorator, vector operations, threads, hash tables."""

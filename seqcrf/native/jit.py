@@ -1,0 +1,27 @@
+"""The decorators that compile a function. All compiler flags stand here."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+Compiled = Callable[..., Any]
+
+# Without Numba's runtime a kernel cannot allocate, and so counts no references in its loops.
+_FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Compiled) -> Compiled:
+    """Compile on first call, and cache on disk. A kernel fills its caller's arrays.
+
+    Arithmetic is strict IEEE: a loop that wants vectors or fused multiply-adds asks `simd`.
+    """
+    try:
+        return numba.njit(cache=True, **_FLAGS)(function)
+    except RuntimeError:  # no cache folder is writable
+        return numba.njit(**_FLAGS)(function)
+
+
+def inline(function: Compiled) -> Compiled:
+    """A part of a kernel, which only compiled code may call. It may take and return vectors."""
+    return numba.njit(forceinline=True, **_FLAGS)(function)

@@ -1,0 +1,176 @@
+"""Hash tables that number things in the order first seen, a whole array of them per call.
+
+Both use open addressing: `slots` holds an item's number, or -1, and is at most half full.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from seqcrf.arrays import Ints, bounds_of
+from seqcrf.native.jit import inline, kernel
+
+MISSING = -1
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
+
+
+def code_points(text: str) -> Ints:
+    """One uint32 per character, so that array indices are string offsets."""
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
+
+
+def text_of(characters: Ints) -> str:
+    return str(characters.data, "utf-32-le", "surrogatepass")
+
+
+def packed(strings: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+    """Strings end to end, as (characters, starts, ends)."""
+    bounds = bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)))
+    return code_points("".join(strings)), bounds[:-1], bounds[1:]
+
+
+def _empty_slots(capacity: int) -> Ints:
+    return np.full(1 << (2 * capacity).bit_length(), MISSING, np.int32)
+
+
+@inline
+def _mix(value: int) -> int:
+    product = np.uint64(value) * _GOLDEN
+    return np.int64(product ^ (product >> np.uint64(32)))  # type: ignore[return-value]
+
+
+@inline
+def key_slot(slots: Ints, keys: Ints, key: int) -> int:
+    """The slot that holds `key`, or the empty one where it belongs."""
+    mask = len(slots) - 1
+    slot = _mix(_mix(key)) & mask
+    while slots[slot] != MISSING and keys[slots[slot]] != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _number_keys(slots: Ints, keys: Ints, count: int, queries: Ints, add: bool, out: Ints) -> int:
+    for i in range(len(queries)):
+        slot = key_slot(slots, keys, queries[i])
+        if add and slots[slot] == MISSING:
+            slots[slot] = count
+            keys[count] = queries[i]
+            count += 1
+        out[i] = slots[slot]
+    return count
+
+
+class KeyTable:
+    """The distinct values of an int64 array. `numbers[i]` is where its i-th went in `keys`."""
+
+    def __init__(self, values: Ints) -> None:
+        self.slots = _empty_slots(len(values))
+        self.numbers = np.empty(len(values), np.int64)
+        keys = np.empty(len(values), np.int64)
+        self.keys = keys[: _number_keys(self.slots, keys, 0, values, True, self.numbers)]
+
+    def find(self, queries: Ints) -> Ints:
+        """Each query's place in `keys`, or MISSING."""
+        numbers = np.empty(len(queries), np.int64)
+        _number_keys(self.slots, self.keys, 0, queries, False, numbers)
+        return numbers
+
+
+@inline
+def _same(stored: Ints, first: int, last: int, text: Ints, start: int, end: int) -> bool:
+    if last - first != end - start:
+        return False
+    i = 0
+    while i < end - start and stored[first + i] == text[start + i]:
+        i += 1
+    return i == end - start
+
+
+@kernel
+def _number_strings(
+    slots: Ints,
+    stored: Ints,
+    bounds: Ints,
+    count: int,
+    text: Ints,
+    starts: Ints,
+    ends: Ints,
+    add: bool,
+    out: Ints,
+) -> tuple[int, int]:
+    """Returns how many strings were numbered before room ran out, and the table's new size."""
+    mask = len(slots) - 1
+    for i in range(len(starts)):
+        start, end = starts[i], ends[i]
+        code = 0
+        for at in range(start, end):
+            code = code * 1000003 + text[at]
+        slot = _mix(_mix(code)) & mask
+        while slots[slot] != MISSING:
+            if _same(stored, bounds[slots[slot]], bounds[slots[slot] + 1], text, start, end):
+                break
+            slot = (slot + 1) & mask
+        if add and slots[slot] == MISSING:
+            used = bounds[count]
+            if count + 1 == len(bounds) or used + end - start > len(stored):
+                return i, count
+            for at in range(end - start):
+                stored[used + at] = text[start + at]
+            bounds[count + 1] = used + end - start
+            slots[slot] = count
+            count += 1
+        out[i] = slots[slot]
+    return len(starts), count
+
+
+class StringTable:
+    """Numbers slices of a text without making a Python string of each. One writer at a time."""
+
+    def __init__(self, strings: Sequence[str] = ()) -> None:
+        self._allocate(max(len(strings), 1024), max(sum(map(len, strings)), 8192))
+        if strings:
+            self.add(*packed(strings))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def add(self, text: Ints, starts: Ints, ends: Ints) -> Ints:
+        """The number of each text[start:end]. New strings take the next numbers."""
+        numbers = np.empty(len(starts), np.int64)
+        done = 0
+        while True:
+            step, self._count = _number_strings(
+                *self._state(), text, starts[done:], ends[done:], True, numbers[done:]
+            )
+            done += step
+            if done == len(starts):
+                return numbers
+            self._grow(int(ends[done] - starts[done]))
+
+    def find(self, text: Ints, starts: Ints, ends: Ints) -> Ints:
+        """The number of each text[start:end], or MISSING."""
+        numbers = np.empty(len(starts), np.int64)
+        _number_strings(*self._state(), text, starts, ends, False, numbers)
+        return numbers
+
+    def strings(self, first: int = 0) -> list[str]:
+        """The strings numbered `first` and up."""
+        bounds = self._bounds[first : self._count + 1]
+        text = text_of(self._stored[bounds[0] : bounds[-1]])
+        cuts = (bounds - bounds[0]).tolist()
+        return list(map(text.__getitem__, map(slice, cuts, cuts[1:])))
+
+    def _state(self) -> tuple[Ints, Ints, Ints, int]:
+        return self._slots, self._stored, self._bounds, self._count
+
+    def _allocate(self, strings: int, characters: int) -> None:
+        self._slots = _empty_slots(strings)
+        self._stored = np.empty(characters, np.uint32)
+        self._bounds = np.zeros(strings + 1, np.int64)
+        self._count = 0
+
+    def _grow(self, next_length: int) -> None:
+        stored, bounds = self._stored, self._bounds[: self._count + 1]
+        self._allocate(4 * len(bounds), 4 * int(bounds[-1]) + next_length)
+        self.add(stored, bounds[:-1], bounds[1:])

@@ -1,0 +1,1 @@
+"""Documents, tokens, tags and words."""

@@ -1,0 +1,34 @@
+"""What every reader yields and every writer takes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(slots=True)
+class Span:
+    """A labelled stretch of a document: `document.text[start:end] == text`."""
+
+    start: int
+    end: int
+    label: str
+    text: str = ""
+    confidence: float | None = None  # a prediction's marginal probability
+    identifier: str | None = None  # a concept, such as D003550
+
+
+@dataclass(slots=True)
+class Document:
+    """A text, untouched, and its spans.
+
+    `sentences` is set only where the source fixes its own tokens, as CoNLL does: for each
+    sentence, the (start, end) of each token. With `per_token`, the labels are not mentions but
+    one plain tag, such as a part of speech, for every token. `meta` holds what a format needs to
+    write the document back, in values that JSON can hold.
+    """
+
+    id: str
+    text: str
+    spans: list[Span] = field(default_factory=list)
+    sentences: list[list[tuple[int, int]]] | None = field(default=None, repr=False)
+    per_token: bool = field(default=False, repr=False)
+    meta: dict[str, Any] = field(default_factory=dict, repr=False)

@@ -1,0 +1,91 @@
+"""Text to tokens and sentences, as offsets into the untouched text.
+
+A token is a run of letters and digits, or any other visible character by itself; combining marks
+stay with what they follow. A full stop between digits stays inside its number (2.5mg).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqcrf.arrays import Ints, bounds_of
+from seqcrf.native.jit import kernel
+from seqcrf.native.tables import code_points
+from seqcrf.text.characters import DIGIT, MARK, NEWLINE, classes_of
+from seqcrf.text.sentences import sentence_starts
+
+_FULL_STOP = ord(".")
+
+
+@dataclass(slots=True)
+class Tokens:
+    """The tokens of several texts, laid end to end with a line break after each."""
+
+    text: str
+    characters: Ints  # the code points of `text`
+    origins: Ints  # (documents + 1,) where each document starts in `text`
+    starts: Ints  # (tokens,) offsets in `text`
+    ends: Ints
+    sentences: Ints  # (sentences + 1,) the first token of each sentence
+    documents: Ints  # (documents + 1,) the first token of each document
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def words(self) -> list[str]:
+        return list(
+            map(self.text.__getitem__, map(slice, self.starts.tolist(), self.ends.tolist()))
+        )
+
+
+@kernel
+def _find_tokens(characters: Ints, classes: Ints, joiners: Ints, starts: Ints, ends: Ints) -> int:
+    """The text ends in a line break, so looking one past a visible character is safe."""
+    count = at = 0
+    while at < len(characters):
+        first = classes[at]
+        at += 1
+        if first <= NEWLINE:
+            continue
+        starts[count] = at - 1
+        while classes[at] == MARK:
+            at += 1
+        while first >= DIGIT:
+            while classes[at] >= MARK:
+                at += 1
+            if classes[at] <= NEWLINE or classes[at + 1] < DIGIT:
+                break
+            joined = characters[at] == _FULL_STOP and classes[at - 1] == classes[at + 1] == DIGIT
+            for joiner in joiners:
+                joined |= characters[at] == joiner
+            if not joined:
+                break
+            at += 1
+        ends[count] = at
+        count += 1
+    return count
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    joiners: str = ""  # characters that stay inside a word, as "-" in IL-2
+
+    def split(self, texts: Sequence[str]) -> Tokens:
+        text = "\n".join([*texts, ""])
+        characters = code_points(text)
+        classes = classes_of(characters)
+        origins = bounds_of([len(each) + 1 for each in texts])
+        starts, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
+        count = _find_tokens(characters, classes, code_points(self.joiners), starts, ends)
+        starts, ends = starts[:count].copy(), ends[:count].copy()
+        documents = starts.searchsorted(origins)
+        sentences = sentence_starts(characters, classes, starts, ends, documents)
+        return Tokens(text, characters, origins, starts, ends, sentences, documents)
+
+    def sentences(self, text: str) -> list[list[tuple[int, int]]]:
+        """The (start, end) of each token, sentence by sentence."""
+        tokens = self.split([text])
+        offsets = list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
+        bounds = tokens.sentences.tolist()
+        return list(map(offsets.__getitem__, map(slice, bounds, bounds[1:])))
