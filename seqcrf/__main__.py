@@ -1,0 +1,3 @@
+from seqcrf.cli import main
+
+main()

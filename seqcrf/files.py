@@ -1,0 +1,103 @@
+"""Finding and opening inputs, and writing outputs so that a failure harms no existing file."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from seqcrf.errors import InputError
+
+PathName = str | os.PathLike[str]
+Paths = PathName | Iterable[PathName]
+
+STANDARD_STREAM = "-"
+
+
+def expand(paths: Paths) -> list[Path]:
+    """The files named, with each folder replaced by its visible files, in order of name."""
+    files = []
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if path.is_dir():
+            inside = [
+                each
+                for each in sorted(path.rglob("*"))
+                if each.is_file() and not any(p[0] == "." for p in each.relative_to(path).parts)
+            ]
+            if not inside:
+                raise InputError("this folder holds no files; name one that does", path)
+            files += inside
+        elif path.exists() or str(path) == STANDARD_STREAM:
+            files.append(path)
+        else:
+            raise InputError("no such file or folder; check the name", path)
+    return files
+
+
+@contextmanager
+def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if its name ends in .gz; "-" is standard input."""
+    if str(path) == STANDARD_STREAM:
+        yield sys.stdin.buffer
+        return
+    opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
+    try:
+        with opener(path, "rb") as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"damaged gzip file ({error}); get a fresh copy", path) from None
+
+
+@contextmanager
+def open_text(path: PathName) -> Iterator[IO[str]]:
+    """A file's UTF-8 text, less any byte-order mark, with its line ends untouched."""
+    with open_bytes(path) as stream:
+        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")  # type: ignore[type-var]
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            near = error.object[max(error.start - 20, 0) : error.end + 20]
+            raise InputError(f"not UTF-8 text near {near!r}; save it as UTF-8", path) from None
+        finally:
+            if not stream.closed:
+                text.detach()
+
+
+def check_writable(path: PathName) -> None:
+    """Refuse an output that cannot be written, before the work that would fill it."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError("this is a folder; name a file to write", path)
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {target.parent}; create it first", path)
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError("no permission to write here; choose another place", path)
+
+
+@contextmanager
+def replacing(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
+    """A stream whose content takes the place of `path` only if the block ends well."""
+    check_writable(path)
+    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
+    mode = "wb" if binary else "w"
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with open(path, mode, **options) as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    try:
+        with open(draft, mode, **options) as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Slow, obvious statements of each algorithm, against which the compiled ones are checked."""
