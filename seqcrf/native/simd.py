@@ -189,3 +189,35 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 total = _reduction(lambda builder, a, b: builder.fadd(a, b))
 smallest = _reduction(_lesser)
 largest = _reduction(_greater)
+
+
+@intrinsic
+def lanes_of(_: Any, array: Any) -> Any:
+    """LANES32 or LANES64, whichever suits the array, as a constant."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_constant(types.intp, VectorType(array.dtype).lanes)
+
+    return types.intp(array), emit
+
+
+@intrinsic
+def bits_at_most(_: Any, vector: Any, limit: Any) -> Any:
+    """An integer whose bit i says whether lane i of the vector is at most `limit`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        limits = _as_vector(context, builder, args[1], limit, vector)
+        flags = builder.fcmp_ordered("<=", args[0], limits)
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
+
+    return types.int64(vector, limit), emit
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of an int64's lowest set bit, or 64 if none is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
