@@ -1,0 +1,56 @@
+"""seqcrf embed"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from seqcrf.errors import InputError
+from seqcrf.files import check_writable, expand
+from seqcrf.skipgram import Settings
+
+
+def _setting(name: str, meaning: str) -> Callable[..., Any]:
+    default = getattr(Settings, name.replace("-", "_"))
+    return click.option(f"--{name}", default=default, show_default=True, help=meaning)
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="VECTORS",
+    help="The word2vec file to write: binary if it ends in .bin, else text.",
+)
+@_setting("dim", "Numbers in a vector.")
+@_setting("window", "The most words on each side that count as context.")
+@_setting("epochs", "Passes over the text.")
+@_setting("min-count", "Rarer words get no vector.")
+@_setting("sample", "Thin words with a larger share of the text; 0 keeps all.")
+@_setting("rate", "The first learning rate.")
+@_setting("seed", "With one thread, a seed repeats exactly.")
+@click.option("--tokenised", is_flag=True, help="Split only at white space, and change no word.")
+@click.option("--threads", type=int, help="[default: every usable core]")
+def command(
+    text: tuple[str, ...], output: str, tokenised: bool, threads: int | None, **chosen: Any
+) -> None:
+    """Learn word vectors from unlabelled text.
+
+    TEXT is plain UTF-8 files, gzipped or not, or folders of them. Give a sentence, a paragraph or
+    a document to a line: no context reaches across lines.
+    """
+    settings, files = Settings(**chosen), expand(text)
+    check_writable(output)
+    if Path(output).resolve() in map(Path.resolve, files):
+        raise InputError("this is also an input; write the vectors somewhere else", output)
+
+    from seqcrf.embedding import embed
+    from seqcrf.text.tokeniser import Tokeniser
+
+    vectors = embed(files, settings, threads, None if tokenised else Tokeniser())
+    vectors.save(output)
+    click.echo(f"Wrote {len(vectors):,} vectors of {settings.dim} dimensions to {output}")
+    click.echo("Loss by epoch: " + " ".join(f"{loss:.4f}" for loss in vectors.losses or ()))

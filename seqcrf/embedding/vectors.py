@@ -1,0 +1,86 @@
+"""Words with their vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.embedding import word2vec
+from seqcrf.errors import InputError
+from seqcrf.files import PathName
+from seqcrf.native.tables import MISSING
+from seqcrf.text.normalise import fold, normalise
+
+
+def embedded_form(word: str) -> str:
+    """Normalised, less the spaces that Unicode folds into a few symbols: no file can keep them."""
+    return normalise(word).replace(" ", "_")
+
+
+@dataclass(eq=False)
+class Vectors:
+    words: list[str] = field(repr=False)  # by falling frequency
+    matrix: Floats  # (words, dim) float32
+    counts: Ints | None = None  # a file holds neither counts nor losses
+    losses: list[float] | None = None  # by epoch, in nats a pair
+
+    def __post_init__(self) -> None:
+        self.words = list(self.words)
+        self.matrix = np.ascontiguousarray(self.matrix, np.float32)
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or not self.matrix.size:
+            raise InputError(
+                f"{len(self.words)} words came with a matrix of shape {self.matrix.shape}; "
+                "give one or more words, and a row of numbers for each"
+            )
+        finite = np.isfinite(self.matrix).all(axis=1)
+        if not finite.all():
+            word = self.words[finite.argmin()]
+            raise InputError(f"the vector of {word!r} holds NaN or infinity; mend or remove it")
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        """Of a repeated word, the first row counts."""
+        return dict(zip(reversed(self.words), reversed(range(len(self))), strict=True))
+
+    def row(self, word: str) -> int:
+        """The row of the word as written, or else folded, or else normalised, or else -1."""
+        for form in (str, fold, embedded_form):
+            if (row := self._row_of.get(form(word))) is not None:
+                return row
+        return MISSING
+
+    def rows(self, words: Sequence[str]) -> Ints:
+        return np.fromiter(map(self.row, words), np.int64, len(words))
+
+    def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
+        """The n other words with the highest cosine to this one, and those cosines."""
+        row = self.row(word)
+        if row == MISSING:
+            raise InputError(
+                f"{word!r} has no vector; try a single word that is common in the text"
+            )
+        if n < 0:
+            raise InputError(f"n is {n}; ask for 0 or more neighbours")
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix, dtype=np.float64))
+        lengths[lengths == 0] = 1
+        cosines = self.matrix @ (self.matrix[row] / lengths[row]).astype(np.float32) / lengths
+        nearest = np.argsort(-cosines, kind="stable")[: n + 1]
+        return [(self.words[i], float(cosines[i])) for i in nearest[nearest != row][:n]]
+
+    def save(self, path: PathName) -> None:
+        """Write word2vec's binary form if the name ends in .bin or .bin.gz, else its text form."""
+        word2vec.write(path, self.words, self.matrix)
+
+
+def read_vectors(path: PathName) -> Vectors:
+    """Read a word2vec file, text or binary, gzipped or not."""
+    words, matrix = word2vec.read(path)
+    try:
+        return Vectors(words, matrix)
+    except InputError as error:
+        raise InputError(str(error), path) from None

@@ -1,0 +1,47 @@
+"""The random choices: which words to drop, and how far each window reaches.
+
+Mikolov, Sutskever et al. (2013), 2.3, and Mikolov, Chen et al. (2013), 3.2. The chance of keeping
+a word with share f of the text is sqrt(t / f) + t / f, as in the authors' program; their paper has
+only the first term. t is `sample`.
+"""
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.native.jit import inline, kernel
+from seqcrf.skipgram.settings import BREAK
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+def keep_chances(counts: Ints, sample: float) -> Floats:
+    ratio = sample * counts.sum() / counts if sample else np.ones(len(counts))
+    return np.minimum(np.sqrt(ratio) + ratio, 1).astype(np.float32)
+
+
+@inline
+def _uniforms(seed: int, i: int) -> tuple[float, float]:
+    """Two numbers in [0, 1), from the i-th output of SplitMix64 (Steele, Lea and Flood 2014)."""
+    z = np.uint64(seed) + np.uint64(i) * _STEP
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    return np.uint32(z >> _HALF) / 2.0**32, np.uint32(z) / 2.0**32  # type: ignore[return-value]
+
+
+@kernel
+def draw(text: Ints, chances: Floats, window: int, seed: int, kept: Ints, reaches: Ints) -> int:
+    """Copy the breaks and the surviving words to `kept`, and return how many there are.
+
+    Each gets a reach from 1 to `window`. A number beyond the vocabulary never survives.
+    """
+    count = 0
+    for i in range(len(text)):
+        word = text[i]
+        luck, share = _uniforms(seed, i)
+        kept[count] = max(word, BREAK)
+        reaches[count] = 1 + int(share * window)
+        if word < len(chances):
+            count += word < 0 or luck < chances[word]
+    return count

@@ -1,0 +1,34 @@
+"""What can be chosen about skip-gram training."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+
+from seqcrf.errors import InputError
+
+BREAK = -1  # among word numbers, the end of a line: no window reaches across it
+
+_LARGEST = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    dim: int = 100
+    window: int = 5  # the farthest that a context word may be from its centre
+    epochs: int = 5
+    min_count: int = 5  # a rarer word gets no vector
+    sample: float = 1e-3  # words with a larger share of the text are thinned; 0 keeps all
+    rate: float = 0.025  # the first learning rate, which falls linearly to zero
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("dim", "window", "epochs", "min_count"):
+            value = getattr(self, name)
+            if not isinstance(value, Integral) or not 1 <= int(value) <= _LARGEST:
+                raise InputError(f"{name} is {value!r}; use a whole number from 1 to {_LARGEST:,}")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise InputError(f"seed is {self.seed!r}; use a whole number, 0 or more")
+        if not 0 <= self.sample < 1:
+            raise InputError(f"sample is {self.sample}; use a share below 1, or 0 to keep all")
+        if not 0 < self.rate < math.inf:
+            raise InputError(f"rate is {self.rate}; use a number above 0")
