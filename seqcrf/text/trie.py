@@ -1,0 +1,138 @@
+"""A lexicon's terms as a trie over word pieces, held in flat arrays.
+
+Node p, for each piece p of the vocabulary, stands for that piece alone. Deeper nodes follow level
+by level, so the children of a node are a run of nodes, sorted by piece. A node where terms end has
+senses, the preferred first.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcrf.arrays import Ints, bounds_of, owners_of, ranges
+from seqcrf.native.tables import StringTable, packed
+from seqcrf.text.spelling import capitals_in, pieces_of, without_possessives, word_orders
+from seqcrf.text.tokeniser import Tokeniser
+
+MAX_TERM_PIECES = 100
+ACRONYM_LETTERS = 4
+ANY_CASE = 0
+_BATCH = 20_000
+
+NumberedTerm = tuple[str, int, int, bool]  # text, group, entry, whether it is a main name
+
+
+class Trie(NamedTuple):
+    piece: Ints  # (nodes,) the piece that leads to each node
+    children: Ints  # (nodes + 1,) bounds of each node's children
+    senses: Ints  # (nodes + 1,) bounds of each node's senses
+    group: Ints  # (senses,)
+    entry: Ints  # (senses,)
+    capitals: Ints  # (senses,) how many capitals an acronym must be written with, or ANY_CASE
+
+
+class _Words:
+    """The word types met in terms, each analysed once."""
+
+    def __init__(self) -> None:
+        self._types = StringTable()
+        self.vocabulary = StringTable()  # pieces, and whole words as their pieces joined by spaces
+        self.pieces = np.empty(0, np.int64)
+        self.facts = np.empty((0, 4), np.int64)  # pieces, letters, capitals, place in vocabulary
+
+    def number(self, texts: list[str]) -> tuple[Ints, Ints]:
+        """The type of each token of the texts, and the text that it lies in."""
+        tokens = Tokeniser().split(texts)
+        known = len(self._types)
+        types = self._types.add(tokens.characters, tokens.starts, tokens.ends)
+        words = self._types.strings(known)
+        split = list(map(pieces_of, words))
+        pieces = self.vocabulary.add(*packed([piece for each in split for piece in each]))
+        facts = [
+            list(map(len, split)),
+            [sum(map(str.isalpha, word)) for word in words],
+            list(map(capitals_in, words)),
+            self.vocabulary.add(*packed(list(map(" ".join, split)))),
+        ]
+        self.pieces = np.concatenate([self.pieces, pieces])
+        self.facts = np.concatenate([self.facts, np.array(facts, np.int64).T])
+        return types, owners_of(tokens.documents)
+
+
+class _Batch(NamedTuple):
+    pieces: Ints  # of all its terms, end to end
+    terms: Ints  # (terms, 5) length in pieces, group, entry, capitals, rank
+    uses: tuple[Ints, Ints, Ints]  # words, once for each term that holds, ends in, or is them
+
+
+def _spelt_out(terms: Iterable[NumberedTerm]) -> Iterator[tuple[str, int, int, bool, int]]:
+    for text, group, entry, main in terms:
+        for order, form in enumerate(word_orders(without_possessives(text))):
+            yield form, group, entry, main, order
+
+
+def _uses(words: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:
+    last, first = np.diff(owners, append=-1) != 0, np.diff(owners, prepend=-1) != 0
+    pairs = np.sort(owners << 32 | words)
+    return pairs[np.diff(pairs, prepend=-1) != 0] & 0xFFFFFFFF, words[last], words[first & last]
+
+
+def _analyse(rows: list[tuple[str, int, int, bool, int]], words: _Words) -> _Batch:
+    texts, *columns = zip(*rows, strict=True)
+    group, entry, main, order = np.array(columns, np.int64)
+    types, owners = words.number(list(texts))
+    facts = words.facts[types]
+    length, letters, capitals = (
+        np.bincount(owners, facts[:, column], len(rows)).astype(np.int64) for column in range(3)
+    )
+    acronym = (letters <= ACRONYM_LETTERS) & ((capitals >= 2) | (letters <= 2))
+    rank = 2 * (1 - main) + (order > 0)
+    terms = np.stack([length, group, entry, np.where(acronym, capitals, ANY_CASE), rank], 1)
+    kept = (length > 0) & (length <= MAX_TERM_PIECES)
+    inside = kept[owners] & (facts[:, 0] > 0)
+    firsts = bounds_of(words.facts[:, 0])[types[inside]]
+    pieces = words.pieces[ranges(firsts, facts[inside, 0])]
+    counted = inside & (order[owners] == 0)
+    uses = _uses(facts[counted, 3], owners[counted])
+    return _Batch(pieces.astype(np.int32), terms[kept].astype(np.int32), uses)
+
+
+def _grow(pieces: Ints, lengths: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """Each node's piece, the bounds of its children, and the node where each term ends."""
+    firsts = bounds_of(lengths)[:-1]
+    ends = pieces[firsts].astype(np.int64)
+    levels, nodes = [np.empty(0, np.int64)], size
+    growing = np.arange(len(lengths))
+    for depth in range(1, lengths.max(initial=0)):
+        growing = growing[lengths[growing] > depth]
+        steps = ends[growing] * size + pieces[firsts[growing] + depth]
+        edges, which = np.unique(steps, return_inverse=True)
+        ends[growing] = nodes + which
+        nodes += len(edges)
+        levels.append(edges)
+    parents, piece = np.divmod(np.concatenate(levels), size)
+    children = size + bounds_of(np.bincount(parents, minlength=nodes))
+    return np.concatenate([np.arange(size), piece]), children, ends
+
+
+def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie]:
+    """The vocabulary, its counts (terms that hold a word, end in it, are it), and the trie."""
+    words, rows = _Words(), _spelt_out(terms)
+    batches = [_analyse([("", 0, 0, False, 0)], words)]  # so that no terms at all need no case
+    while batch := list(islice(rows, _BATCH)):
+        batches.append(_analyse(batch, words))
+    size = len(words.vocabulary)
+    uses = zip(*(each.uses for each in batches), strict=True)
+    counts = np.stack([np.bincount(np.concatenate(each), minlength=size) for each in uses], 1)
+    length, group, entry, capitals, rank = np.concatenate([each.terms for each in batches]).T
+    piece, children, node = _grow(np.concatenate([each.pieces for each in batches]), length, size)
+
+    # Acronyms come first, then main names, then the file's order. One of each kind is enough.
+    kind = (node * (group.max(initial=0) + 1) + group) * (ACRONYM_LETTERS + 1) - capitals
+    order = np.argsort(kind * 4 + rank, kind="stable")
+    best = order[np.diff(kind[order], prepend=-ACRONYM_LETTERS - 1) != 0]
+    senses = bounds_of(np.bincount(node[best], minlength=len(piece)))
+    arrays = (piece, children, senses, group[best], entry[best], capitals[best])
+    return words.vocabulary, counts.astype(np.int32), Trie(*(a.astype(np.int32) for a in arrays))
