@@ -41,7 +41,7 @@ def as_table(values: ArrayLike, name: str) -> Floats:
         raise InputError(f"row {row} of the {name} holds NaN or infinity; mend or drop it")
     for dtype, (least, most) in _SAFE_SIZES.items():
         if np.can_cast(table.dtype, dtype) and (size == 0 or least <= size <= most):
-            return np.require(table, dtype, "CAWE")
+            return np.require(table, dtype, ["C", "ALIGNED", "WRITEABLE"])
     raise InputError(f"{name} of type {table.dtype} reach {size:g}; rescale them, as float64")
 
 
