@@ -68,9 +68,11 @@ def open_text(path: PathName) -> Iterator[IO[str]]:
                 text.detach()
 
 
-def check_writable(path: PathName) -> None:
+def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> None:
     """Refuse an output that cannot be written, before the work that would fill it."""
     target = Path(path)
+    if target.is_file() and any(p and os.path.exists(p) and target.samefile(p) for p in inputs):
+        raise InputError("this is also an input, and would be lost; choose another name", path)
     if target.is_dir():
         raise InputError("this is a folder; name a file to write", path)
     if not target.parent.is_dir():

@@ -3,10 +3,12 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Self
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
 
 _shown = ContextVar("progress_shown", default=False)
 _REDRAW_SECONDS = 0.1
@@ -53,3 +55,11 @@ class Bar:
         if self._visible:
             sys.stderr.write(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K")
             sys.stderr.flush()
+
+
+def counted(title: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    """The items, with a bar that counts them."""
+    with Bar(title, total) as bar:
+        for done, item in enumerate(items, 1):
+            yield item
+            bar.update(done)

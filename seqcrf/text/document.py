@@ -1,6 +1,6 @@
 """What every reader yields and every writer takes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -32,3 +32,10 @@ class Document:
     sentences: list[list[tuple[int, int]]] | None = field(default=None, repr=False)
     per_token: bool = field(default=False, repr=False)
     meta: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+def merged(document: Document, label: str | None) -> Document:
+    """The document with this label, if one is given, on every span."""
+    if label is None:
+        return document
+    return replace(document, spans=[replace(span, label=label) for span in document.spans])

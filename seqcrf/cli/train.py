@@ -1,0 +1,62 @@
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from seqcrf.cli.training_options import training_options
+from seqcrf.features.groups import GROUPS
+from seqcrf.files import check_writable
+
+if TYPE_CHECKING:
+    from seqcrf.model.tagger import Model
+
+_NOTICES = {
+    "widened": "Mentions widened to whole tokens",
+    "overlapping": "Mentions left out for overlapping a longer or earlier one",
+    "empty": "Mentions left out for covering no token",
+    "joined_sentences": "Sentence breaks removed from inside mentions",
+}
+
+
+@click.command("train")
+@click.argument("corpus", nargs=-1, required=True, metavar="CORPUS...")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--dev", metavar="CORPUS", help="Choose c1 and c2 by F1 on this corpus.")
+@click.option(
+    "--features",
+    metavar="GROUPS",
+    help=f"Groups joined by commas ({', '.join(GROUPS)}), or the papers' own, as ABCDGH or "
+    "O+Nm+Un.  [default: the best for what is given]",
+)
+@training_options
+def command(
+    corpus: tuple[str, ...], output: str, source_format: str | None, **options: Any
+) -> None:
+    """Train a tagger on a labelled corpus, and save it as one file."""
+    started = time.perf_counter()
+    named = [*corpus, options["dev"], *options["text"], *options["vectors"], options["pos"]]
+    check_writable(output, inputs=[*named, *(path for _, path in options["lexicons"])])
+    from seqcrf.model.training import train
+
+    model = train(corpus, format=source_format, **options)
+    model.save(output)
+    click.echo(summary(model), err=True)
+    click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
+
+
+def summary(model: "Model") -> str:
+    history = model.history
+    counts, penalty = history["corpus"], history["penalty"]
+    things = "tags" if model.coding.per_token else "mentions"
+    lines = [
+        f"Trained on {counts['documents']:,} documents, {counts['tokens']:,} tokens and "
+        f"{counts['mentions']:,} {things}.",
+        *(f"{notice}: {counts[name]:,}." for name, notice in _NOTICES.items() if counts[name]),
+        *(
+            f"Dev F1 {trial['f1']:.4f} with c1 {trial['c1']:g}, c2 {trial['c2']:g}."
+            for trial in history.get("dev", ())
+        ),
+        f"{len(model.weights.values):,} weights with c1 {penalty['c1']:g}, c2 {penalty['c2']:g}; "
+        f"after {len(history['losses']) - 1} iterations, {history['stopped']}.",
+    ]
+    return "\n".join(lines)

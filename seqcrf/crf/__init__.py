@@ -1,0 +1,34 @@
+"""The linear-chain conditional random field (Lafferty, McCallum and Pereira 2001).
+
+    score(y) = sum_t scores[t, y_t] + sum_t transitions[y_t-1, y_t],    p(y) = exp(score(y)) / Z
+
+Inference (`forward_backward`, `viterbi`) sees only those two tables. Training (`train`) gets the
+scores from attributes and weights, and is imported on demand, since tagging needs none of it.
+"""
+
+from typing import TYPE_CHECKING
+
+from seqcrf.crf.chain import Chain
+from seqcrf.crf.forward_backward import forward_backward
+from seqcrf.crf.lanes import Sequences
+from seqcrf.crf.viterbi import viterbi
+from seqcrf.lazy import lazy_names
+from seqcrf.settings import Penalty, Stopping
+
+if TYPE_CHECKING:
+    from seqcrf.crf.attributes import Attributes
+    from seqcrf.crf.objective import Data
+    from seqcrf.crf.training import train
+
+__all__ = [
+    "Attributes",
+    "Chain",
+    "Data",
+    "Penalty",
+    "Sequences",
+    "Stopping",
+    "forward_backward",
+    "train",
+    "viterbi",
+]
+__getattr__ = lazy_names(__name__, Attributes="attributes", Data="objective", train="training")

@@ -1,0 +1,46 @@
+"""What a linear chain knows besides its tokens: the scores of label pairs, and of its two ends."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqcrf.arrays import Floats, round_up
+from seqcrf.crf.lanes import LABEL_BLOCK, Sequences
+from seqcrf.errors import InputError
+
+
+class Chain:
+    """transitions[i, j] scores label j after label i; edges[0, j] and edges[1, j] score j as the
+    first and as the last label. Minus infinity forbids."""
+
+    def __init__(self, transitions: ArrayLike, edges: ArrayLike | None = None) -> None:
+        self.transitions = np.array(transitions, np.float64, order="C", ndmin=2)
+        self.labels = labels = len(self.transitions)
+        self.edges = np.zeros((2, labels)) if edges is None else np.array(edges, np.float64)
+        if self.transitions.shape != (labels, labels) or self.edges.shape != (2, labels):
+            raise InputError("transitions must be labels x labels, and edges 2 x labels")
+
+    @cached_property
+    def potentials(self) -> tuple[Floats, float]:
+        """exp(transitions - shift) and its transpose, padded with zeros, and the shift."""
+        shift = float(self.transitions.max())
+        shift = shift if shift > -np.inf else 0.0
+        size = round_up(self.labels, LABEL_BLOCK)
+        both = np.zeros((2, size, size))
+        both[0, : self.labels, : self.labels] = np.exp(self.transitions - shift)
+        both[1] = both[0].T
+        return both, shift
+
+    def check(self, scores: Floats, sequences: Sequences) -> None:
+        """Kernels do not check bounds."""
+        if (
+            scores.dtype != np.float64
+            or scores.ndim != 2
+            or len(scores) != sequences.tokens
+            or scores.shape[1] < self.labels
+        ):
+            raise InputError(
+                f"scores are {scores.dtype} {scores.shape}; "
+                f"give float64 of shape ({sequences.tokens}, {self.labels})"
+            )

@@ -1,0 +1,200 @@
+"""Scaled forward-backward (Rabiner 1989, section V.A; Lafferty, McCallum and Pereira 2001).
+
+    E[t, j]      exp(score of label j at token t), over the largest at t
+    M[i, j]      exp(score of label j after label i), over the largest
+    alpha[t, j]  P(y_t = j | tokens up to t); c[t] is the sum that normalised it
+    beta[t, j]   so scaled that alpha[t, j] beta[t, j] = P(y_t = j | all tokens)
+    ahead[t, j]  E[t, j] beta[t, j] / c[t]
+
+Scaling fails only when scores differ by hundreds, and then beta / c grows huge. Such a sequence
+is done again in logarithms, so results are finite for any finite scores.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints, aligned_zeros
+from seqcrf.crf import log_space
+from seqcrf.crf.chain import Chain
+from seqcrf.crf.lanes import LABEL_BLOCK, LANES, Sequences, gather
+from seqcrf.native.exp import exp
+from seqcrf.native.jit import inline, kernel
+from seqcrf.native.simd import Vector, fma, load, splat, store, total, where_less
+from seqcrf.native.workers import Workers
+
+_TRUSTED = 1e100
+_SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position
+_LENGTH, _WEIGHT, _GROWTH = 0, 1, 2  # the rows of `lanes`
+
+
+@inline
+def _times(source: Floats, t: int, matrix: Floats, labels: int, target: Floats, u: int) -> None:
+    """target[u, j] = sum_i source[t, i] matrix[i, j]"""
+    for j in range(0, labels, LABEL_BLOCK):
+        a = b = c = d = splat(0.0)
+        for i in range(labels):
+            value, row = load(source, (t, i, 0)), matrix[i]
+            a, b = fma(value, row[np.uint64(j)], a), fma(value, row[np.uint64(j + 1)], b)
+            c, d = fma(value, row[np.uint64(j + 2)], c), fma(value, row[np.uint64(j + 3)], d)
+        for k, result in enumerate((a, b, c, d)):
+            store(target, (u, j + k, 0), result)
+
+
+@inline
+def _forward(
+    E: Floats, M: Floats, labels: int, longest: int, length: Vector, alpha: Floats, norms: Floats
+) -> None:
+    """alpha[t, j] = E[t, j] sum_i alpha[t-1, i] M[i, j] / c[t]. E comes in as logarithms."""
+    for t in range(longest):
+        if t > 0:
+            _times(alpha, t - 1, M, labels, alpha, t)
+        c = splat(0.0)
+        for j in range(labels):
+            here = exp(load(E, (t, j, 0)))
+            store(E, (t, j, 0), here)
+            if t > 0:
+                here *= load(alpha, (t, j, 0))
+            store(alpha, (t, j, 0), here)
+            c += here
+        c = where_less(t, length, c, 1.0)
+        store(norms, (t, _SCALE, 0), c)
+        inverse = 1.0 / c
+        for j in range(labels):
+            store(alpha, (t, j, 0), load(alpha, (t, j, 0)) * inverse)
+
+
+@inline
+def _backward(
+    E: Floats, transposed: Floats, labels: int, longest: int, length: Vector, beta: Floats,
+    norms: Floats,
+) -> Vector:  # fmt: skip
+    """beta[t, i] = sum_j M[i, j] ahead[t+1, j]. Turns E into `ahead`; returns the sum of beta / c."""
+    growth = splat(0.0)
+    for t in range(longest - 1, -1, -1):
+        if t < longest - 1:
+            _times(E, t + 1, transposed, labels, beta, t)
+        inverse = 1.0 / load(norms, (t, _SCALE, 0))
+        for j in range(labels):
+            here = where_less(t + 1, length, load(beta, (t, j, 0)), 1.0)
+            store(beta, (t, j, 0), here)
+            here *= inverse
+            store(E, (t, j, 0), load(E, (t, j, 0)) * here)
+            growth += here
+    return growth
+
+
+@inline
+def _add_pairs(
+    alpha: Floats, ahead: Floats, labels: int, longest: int, lanes: Floats, pairs: Floats
+) -> None:
+    """pairs[i, j] += sum_t alpha[t-1, i] ahead[t, j], over the lanes that can be trusted."""
+    weight, growth = load(lanes, (_WEIGHT, 0)), load(lanes, (_GROWTH, 0))
+    for j in range(0, labels, LABEL_BLOCK):
+        for i in range(labels):
+            a = b = c = d = splat(0.0)
+            for t in range(1, longest):
+                value = load(alpha, (t - 1, i, 0))
+                a = fma(value, load(ahead, (t, j, 0)), a)
+                b = fma(value, load(ahead, (t, j + 1, 0)), b)
+                c = fma(value, load(ahead, (t, j + 2, 0)), c)
+                d = fma(value, load(ahead, (t, j + 3, 0)), d)
+            for k, result in enumerate((a, b, c, d)):
+                pairs[i, j + k] += total(where_less(growth, _TRUSTED, result * weight, 0.0))
+
+
+@inline
+def _log_partition(norms: Floats, length: int, lane: int) -> float:
+    """sum_t log c[t] plus the shifts, taking a logarithm only when the product nears its limits."""
+    log_z, product = 0.0, 1.0
+    for t in range(length):
+        log_z += norms[t, _SHIFT, lane]
+        product *= norms[t, _SCALE, lane]
+        if not 1 / _TRUSTED < product < _TRUSTED:
+            log_z, product = log_z + math.log(product), 1.0
+    return log_z + math.log(product)
+
+
+@kernel
+def _forward_backward(
+    scores: Floats, edges: Floats, potentials: Floats, groups: Ints, weights: Floats, path: Ints,
+    log_z: Floats, pairs: Floats, path_pairs: Floats, scratch: Floats, lanes: Floats,
+    first: int, last: int,
+) -> None:  # fmt: skip
+    """Leaves NaN in log_z, and the scores as they were, for a sequence that it cannot trust."""
+    labels, M = edges.shape[1], potentials[0]
+    E, alpha, beta, norms = scratch[0], scratch[1], scratch[2], scratch[3]
+    for shard in range(first, last):
+        for number in range(shard, len(groups), len(pairs)):
+            group, longest = groups[number], groups[number, 0, 2]
+            for lane in range(LANES):
+                lanes[_LENGTH, lane], lanes[_WEIGHT, lane] = group[lane, 2], weights[group[lane, 0]]
+            ends = load(lanes, (_LENGTH, 0))
+            gather(scores, edges, group, E, norms)
+            _forward(E, M, labels, longest, ends, alpha, norms)
+            growth = _backward(E, potentials[1], labels, longest, ends, beta, norms)
+            store(lanes, (_GROWTH, 0), growth)
+            if len(path) == 0:
+                _add_pairs(alpha, E, labels, longest, lanes, pairs[shard])
+            for lane in range(LANES):
+                sequence, start, length = group[lane, 0], group[lane, 1], group[lane, 2]
+                if length == 0:
+                    continue
+                if not lanes[_GROWTH, lane] < _TRUSTED:
+                    log_z[sequence] = np.nan
+                    continue
+                log_z[sequence], weight = _log_partition(norms, length, lane), weights[sequence]
+                for t in range(length):
+                    for j in range(labels):
+                        scores[np.uint64(start + t), j] = (
+                            alpha[t, j, lane] * beta[t, j, lane] * weight
+                        )
+                for t in range(1, length if len(path) else 0):
+                    i, j = path[start + t - 1], path[start + t]
+                    path_pairs[start + t] = alpha[t - 1, i, lane] * M[i, j] * E[t, j, lane]
+
+
+class Posterior(NamedTuple):
+    log_z: Floats  # (sequences,) log of the summed exp(score) of all paths
+    pair_counts: Floats  # (labels, labels) expected counts, weighted; only without a path
+    path_pairs: Floats  # (tokens,) P(y_t-1 = path[t-1], y_t = path[t]); only with a path
+
+
+def forward_backward(
+    scores: Floats,
+    chain: Chain,
+    sequences: Sequences,
+    weights: Floats | None = None,
+    path: Ints | None = None,
+    workers: Workers | None = None,
+) -> Posterior:
+    """Turn `scores` (tokens, labels), in place, into marginals times each sequence's weight."""
+    chain.check(scores, sequences)
+    labels, (potentials, shift) = chain.labels, chain.potentials
+    weights = np.ones(len(sequences)) if weights is None else weights
+    path = np.zeros(0, np.int64) if path is None else path
+    log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
+    pairs = np.zeros((sequences.shards, *potentials[0].shape))
+    inputs = (scores, chain.edges, potentials, sequences.groups, weights, path)
+
+    def run(first: int, last: int) -> None:
+        scratch, lanes = sequences.scratch(4, labels), aligned_zeros((3, LANES))
+        _forward_backward(*inputs, log_z, pairs, path_pairs, scratch, lanes, first, last)
+
+    if workers:
+        workers.split(run, sequences.shards)
+    else:
+        run(0, sequences.shards)
+    log_z += shift * np.maximum(sequences.lengths - 1, 0)
+    pair_counts = (pairs.sum(axis=0) * potentials[0])[:labels, :labels]
+    for sequence in np.isnan(log_z).nonzero()[0]:
+        start, end = sequences.bounds[sequence : sequence + 2]
+        log_z[sequence], marginals, steps = log_space.posterior(scores[start:end, :labels], chain)
+        scores[start:end, :labels] = marginals * weights[sequence]
+        if len(path):
+            taken = path[start:end]
+            path_pairs[start + 1 : end] = steps[np.arange(len(steps)), taken[:-1], taken[1:]]
+        else:
+            pair_counts += steps.sum(axis=0) * weights[sequence]
+    return Posterior(log_z, pair_counts, path_pairs)

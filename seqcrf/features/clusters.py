@@ -1,0 +1,183 @@
+"""Templates from unlabelled text (De Vine et al. 2015, 3.2): clusters of words, of spellings, of
+bigrams and of sentences, and the word vectors themselves.
+
+A set of centres is named for what it clusters and how many it asks for: "words1/256" holds 256
+centres for the first set of vectors. Its template has the same name.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from seqcrf import holographic, kmeans
+from seqcrf.archive import Tree, checked, checked_strings
+from seqcrf.arrays import Floats, Ints
+from seqcrf.embedding.vectors import Vectors
+from seqcrf.features.batch import Batch
+from seqcrf.features.templates import Marks, Template, TokenTemplate, WordTemplate, as_number
+from seqcrf.native.tables import KeyTable
+from seqcrf.native.workers import Workers
+from seqcrf.progress import Bar
+from seqcrf.sequences import sequence_vectors
+from seqcrf.text.normalise import normalise
+
+MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its training words
+MOST_POINTS = 100_000  # that k-means is fitted on
+LEXICAL_DIM = 100
+SIZES = (128, 256, 512, 1024)
+
+
+def unit_vectors(vectors: Vectors, needed: list[str]) -> Vectors:
+    """The common and the needed words' vectors, of length 1, rounded as a model file holds them."""
+    rows = np.union1d(np.arange(min(len(vectors), MOST_WORDS)), vectors.rows(needed).clip(0))
+    matrix = vectors.matrix[rows]
+    matrix /= np.maximum(abs(matrix).max(axis=1, keepdims=True), 1e-30)  # squares must not overflow
+    matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
+    return Vectors([vectors.words[row] for row in rows.tolist()], matrix.astype(np.float16))
+
+
+def _lexical(words: list[str]) -> Floats:
+    return holographic.encode(list(map(normalise, words)), LEXICAL_DIM)
+
+
+class Clusters:
+    def __init__(self, spaces: list[Vectors], centres: dict[str, Floats]) -> None:
+        self.spaces, self.centres = spaces, centres
+        self._finders = {name: kmeans.Centres(each) for name, each in centres.items()}
+        self._of_words: dict[str, Callable[[list[str]], Floats]] = {"spelling": _lexical}
+        for number, space in enumerate(spaces, 1):
+            self._of_words[f"words{number}"] = partial(_embedded, space)
+
+    @classmethod
+    def fit(
+        cls,
+        spaces: list[Vectors],
+        names: Iterable[str],
+        batch: Batch,
+        seed: int,
+        threads: int | None,
+    ) -> Self:
+        """Fit those of the named templates that need centres, on the training tokens."""
+        blank = cls(spaces, {})
+        names = [name for name in names if _subject(name) in blank.subjects]
+        points = {
+            subject: blank._sample(subject, batch, seed) for subject in set(map(_subject, names))
+        }
+
+        def one(name: str) -> Floats:
+            own, count = points[_subject(name)], int(name.partition("/")[2])
+            return kmeans.fit(own, min(count, len(own)), seed=seed, threads=1).centres
+
+        centres = {}
+        with Workers(threads) as workers, Bar("Clustering", len(names)) as bar:
+            for name, found in zip(names, workers.map(one, names), strict=True):
+                centres[name] = found
+                bar.update(len(centres))
+        return cls(spaces, centres)
+
+    @property
+    def subjects(self) -> list[str]:
+        return [*self._of_words, *(["bigrams", "sentences"] if self.spaces else [])]
+
+    def offers(self) -> list[str]:
+        """The names of all templates that fitting could give."""
+        return [*self.templates(), *(f"{each}/{size}" for each in self.subjects for size in SIZES)]
+
+    def templates(self) -> dict[str, Template]:
+        found: dict[str, Template] = {
+            f"vector{number}": WordTemplate(partial(self._components, number), as_number)
+            for number in range(1, len(self.spaces) + 1)
+        }
+        for name in self.centres:
+            if _subject(name) in self._of_words:
+                found[name] = WordTemplate(partial(self._word_marks, name), as_number)
+            else:
+                found[name] = TokenTemplate(partial(self.of_tokens, name))
+        return found
+
+    def of_words(self, name: str, words: list[str]) -> Ints:
+        """Each word's cluster, or -1 if it has no vector."""
+        points = self._of_words[_subject(name)](words)
+        known = points.any(axis=1)
+        codes = np.full(len(words), -1)
+        codes[known] = self._finders[name].nearest(points[known])
+        return codes
+
+    def of_tokens(self, name: str, batch: Batch) -> Ints:
+        """The cluster of each token's sentence, or of the bigram that it opens."""
+        points, rows = batch.once(self._bigrams if _subject(name) == "bigrams" else self._sentences)
+        return np.append(self._finders[name].nearest(points), -1)[rows]
+
+    def _word_marks(self, name: str, words: list[str], _: list[str]) -> Marks:
+        return Marks(self.of_words(name, words))
+
+    def _components(self, number: int, words: list[str], _: list[str]) -> Marks:
+        points = self._of_words[f"words{number}"](words)
+        owners, dimensions = (each.copy() for each in points.nonzero())
+        return Marks(dimensions, owners, points[owners, dimensions].astype(np.float64))
+
+    def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
+        """Sequences take their meaning from the last set of vectors: the wider window."""
+        embedded = batch.types.column(self._of_words[f"words{len(self.spaces)}"])
+        return sequence_vectors(embedded, batch.types.column(_lexical), members, bounds)
+
+    def _sentences(self, batch: Batch) -> tuple[Floats, Ints]:
+        """The vectors, and each token's row among them."""
+        bounds = batch.tokens.sentences
+        rows = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
+        return self._sequences(batch, batch.words, bounds), rows
+
+    def _bigrams(self, batch: Batch) -> tuple[Floats, Ints]:
+        opens = np.ones(len(batch), bool)
+        opens[batch.tokens.sentences[1:] - 1] = False
+        (at,) = opens.nonzero()
+        distinct = KeyTable(batch.words[at] << 32 | batch.words[at + 1])
+        members = np.column_stack(np.divmod(distinct.keys, 1 << 32)).ravel()
+        rows = np.full(len(batch), -1)
+        rows[at] = distinct.numbers
+        return self._sequences(batch, members, np.arange(0, len(members) + 1, 2)), rows
+
+    def _sample(self, subject: str, batch: Batch, seed: int) -> Floats:
+        if subject in self._of_words:
+            words = list(dict.fromkeys(map(normalise, batch.types.words)))
+            points = self._of_words[subject](words)
+        else:
+            points, _ = self._bigrams(batch) if subject == "bigrams" else self._sentences(batch)
+        if not points.any():
+            return np.zeros((1, points.shape[1]), np.float32)
+        points = points[points.any(axis=1)]
+        return points[np.random.default_rng(seed).permutation(len(points))[:MOST_POINTS]]
+
+    def to_tree(self) -> Tree:
+        return {
+            "spaces": [
+                {"words": space.words, "matrix": space.matrix.astype(np.float16)}
+                for space in self.spaces
+            ],
+            "centres": self.centres,
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> Self:
+        spaces = [
+            Vectors(checked_strings(space["words"]), space["matrix"]) for space in tree["spaces"]
+        ]
+        subjects = cls(spaces, {}).subjects
+        if any(_subject(name) not in subjects for name in tree["centres"]):
+            raise ValueError("it has centres of an unknown kind")
+        centres = tree["centres"].items()
+        return cls(
+            spaces, {name: checked(each, np.float32, (None, None)) for name, each in centres}
+        )
+
+
+def _subject(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _embedded(space: Vectors, words: list[str]) -> Floats:
+    """A row of zeros for a word with no vector."""
+    rows = space.rows(words)
+    return space.matrix[rows] * (rows >= 0)[:, None]

@@ -1,0 +1,84 @@
+"""The one path from a batch to its attributes, which training, tagging and explaining share."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.features import views
+from seqcrf.features.batch import Batch, Strings
+from seqcrf.features.groups import Plan, View
+from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, WordTemplate
+from seqcrf.text.normalise import fold
+
+MOST_SLOTS = 1 << (63 - CODE_BITS)
+
+
+class WordMarks(NamedTuple):
+    """One word template's marks, and the (slot, view) rows that they count in."""
+
+    owners: Ints
+    codes: Ints
+    values: Floats
+    slots: Ints
+
+
+def key(slot: int, codes: Ints) -> Ints:
+    return slot << CODE_BITS | codes
+
+
+class Extractor:
+    """A slot is one template seen through one view. Slots are numbered in the plan's order."""
+
+    def __init__(self, plan: Plan, templates: Mapping[str, Template]) -> None:
+        self.plan = plan
+        self.slots = [(name, view) for name, seen in plan.items() for view in seen]
+        self._templates = templates
+        of_words = [view for name, view in self.slots if isinstance(templates[name], WordTemplate)]
+        self.word_views = len(set(of_words))  # these come first among the views
+        self.views = list(dict.fromkeys([*of_words, *(view for _, view in self.slots)]))
+        self._word_templates: list[tuple[WordTemplate, Ints]] = []
+        self._token_templates: list[TokenTemplate] = []
+        token_slots = []
+        for name in plan:
+            template = templates[name]
+            rows = [(self.slots.index((name, view)), self.views.index(view)) for view in plan[name]]
+            if isinstance(template, WordTemplate):
+                self._word_templates.append((template, np.array(rows, np.int64).reshape(-1, 2)))
+            else:
+                token_slots += [(*row, len(self._token_templates)) for row in rows]
+                self._token_templates.append(template)
+        # Rows of (slot, view, row of `token_codes`).
+        self.token_slots = np.array(token_slots, np.int64).reshape(-1, 3)
+
+    def word_marks(self, words: list[str], strings: Strings) -> Iterator[WordMarks]:
+        folded = list(map(fold, words))
+        everyone = np.arange(len(words))
+        for template, slots in self._word_templates:
+            codes, owners, values = template.read(words, folded)
+            codes = strings.codes(codes) if isinstance(codes, list) else codes
+            values = np.ones(len(codes)) if values is None else values
+            yield WordMarks(everyone if owners is None else owners, codes, values, slots)
+
+    def token_codes(self, batch: Batch) -> Ints:
+        """(token templates, tokens)"""
+        codes = np.empty((len(self._token_templates), len(batch)), np.int64)
+        for row, template in zip(codes, self._token_templates, strict=True):
+            row[:] = template.read(batch)
+        return codes
+
+    def sources(self, batch: Batch) -> Ints:
+        return views.sources(batch, self.views)
+
+    def parts(self, key: int, strings: list[str]) -> tuple[str, View, str]:
+        """An attribute's template, view and readable value."""
+        slot, code = divmod(key, 1 << CODE_BITS)
+        name, view = self.slots[slot]
+        return name, view, self._templates[name].describe(code, strings)
+
+    def name(self, key: int, strings: list[str]) -> str:
+        """As "suffix3[-1]=oma"."""
+        name, view, value = self.parts(key, strings)
+        where = f"[{view:+}]" if isinstance(view, int) else f"[{view}]"
+        return f"{name}{where if view else ''}{'=' if value else ''}{value}"

@@ -1,0 +1,68 @@
+"""What a model knows from outside its labelled corpus, and the templates that follow from it."""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Protocol
+
+from seqcrf.arrays import Ints
+from seqcrf.features import context, spelling
+from seqcrf.features.batch import Batch
+from seqcrf.features.templates import Template, TokenTemplate, as_one_of
+from seqcrf.features.terms import Terms
+from seqcrf.features.views import abbreviations
+from seqcrf.text.document import Document
+from seqcrf.text.lexicon import Lexicon
+from seqcrf.text.tokeniser import Tokens
+
+if TYPE_CHECKING:
+    from seqcrf.features.clusters import Clusters
+
+
+class TokenTagger(Protocol):
+    @property
+    def labels(self) -> list[str]: ...
+
+    def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]: ...
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    clusters: "Clusters | None" = None
+    lexicons: tuple[Lexicon, ...] = ()
+    pos: TokenTagger | None = None
+
+    @cached_property
+    def terms(self) -> list[Terms]:
+        return [Terms(lexicon, number) for number, lexicon in enumerate(self.lexicons, 1)]
+
+    def templates(self) -> dict[str, Template]:
+        found = spelling.TEMPLATES | context.TEMPLATES
+        for source in (*self.terms, *([self.clusters] if self.clusters else [])):
+            found |= source.templates()
+        if self.pos:
+            found["pos"] = TokenTemplate(self._parts_of_speech, as_one_of(self.pos.labels))
+        return found
+
+    def identifiers(self, batch: Batch, first: Ints, last: Ints) -> dict[int, str]:
+        """For each i where tokens first[i]..last[i] have one, the earliest lexicon's identifier.
+
+        An abbreviation that the document defines stands for its long form.
+        """
+        if not self.terms or not len(first):
+            return {}
+        definitions, uses = batch.once(abbreviations)
+        first, last = first.copy(), last.copy()
+        (short,) = ((uses[first] >= 0) & (uses[first] == uses[last - 1])).nonzero()
+        first[short], last[short] = definitions[uses[first[short]], 2:].T
+        return dict(ChainMap(*(terms.identifiers(batch, first, last) for terms in self.terms)))
+
+    def _parts_of_speech(self, batch: Batch) -> Ints:
+        """The POS tagger splits the text its own way; a token takes the tag of where it starts."""
+        assert self.pos
+        text, origins = batch.tokens.text, batch.tokens.origins.tolist()
+        documents = [Document("", text[start : end - 1]) for start, end in pairwise(origins)]
+        own, tags = self.pos.best_labels(documents)
+        return tags[own.starts.searchsorted(batch.tokens.starts, "right") - 1]

@@ -1,0 +1,64 @@
+"""A batch's attributes as the matrix that the CRF trains on."""
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints, bounds_of
+from seqcrf.crf.attributes import Attributes, Matrix
+from seqcrf.features.batch import Batch
+from seqcrf.features.extractor import Extractor, key
+from seqcrf.native.tables import KeyTable
+
+
+class _Columns:
+    """Gives each new attribute the next column."""
+
+    def __init__(self) -> None:
+        self.keys = [np.zeros(0, np.int64)]
+        self.count = 0
+
+    def take(self, slot: int, codes: Ints) -> Ints:
+        table = KeyTable(codes)
+        self.keys.append(key(slot, table.keys))
+        self.count += len(table.keys)
+        return (table.numbers + (self.count - len(table.keys))).astype(np.int32)
+
+
+def _by_rows(columns: Ints, width: int) -> Matrix:
+    """Ones at (row, columns[row, k]), wherever that column is not negative."""
+    present = columns >= 0
+    bounds = bounds_of(present.sum(axis=1))
+    entries = (np.ones(bounds[-1]), columns[present], bounds.astype(np.int32))
+    return Matrix(entries, shape=(len(columns), width))
+
+
+def attribute_matrix(extractor: Extractor, batch: Batch) -> tuple[Attributes, Ints]:
+    """The attributes, and the key of each. A bundle is one word seen through one view."""
+    sources, columns = extractor.sources(batch), _Columns()
+    views, words = extractor.word_views, batch.types.words
+
+    seen = np.append(batch.words, -1)[sources[:views]]  # (views, tokens)
+    used = np.zeros((len(words) + 1, views), bool)  # the last row takes the -1s
+    used[seen, np.arange(views)[:, None]] = True
+    used[-1] = False
+    bundle_of = np.where(used, used.cumsum(dtype=np.int32).reshape(used.shape) - 1, -1)
+    bundle_count = int(used.sum())
+    uses = _by_rows(bundle_of[seen.T, np.arange(views)], bundle_count)
+
+    entries: list[tuple[Floats, Ints, Ints]] = []
+    for marks in extractor.word_marks(words, batch.strings):
+        for slot, view in marks.slots:
+            bundles = bundle_of[marks.owners, view]
+            kept = (bundles >= 0) & (marks.codes >= 0)
+            entries.append(
+                (marks.values[kept], bundles[kept], columns.take(slot, marks.codes[kept]))
+            )
+
+    codes = extractor.token_codes(batch)
+    direct = np.full((len(batch), len(extractor.token_slots)), -1, np.int32)
+    for own, (slot, view, row) in zip(direct.T, extractor.token_slots, strict=True):
+        here = np.append(codes[row], -1)[sources[view]]
+        own[here >= 0] = columns.take(slot, here[here >= 0])
+
+    values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
+    bundled = Matrix((values, (rows, numbers)), shape=(bundle_count, columns.count))
+    return Attributes(_by_rows(direct, columns.count), uses, bundled), np.concatenate(columns.keys)

@@ -1,0 +1,48 @@
+"""The two kinds of template. A saved model names its templates, so what one reads never changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.features.batch import Batch
+
+CODE_BITS = 52  # an attribute's key is its slot's number, and then this many bits of code
+
+
+class Marks(NamedTuple):
+    """Word owners[i] has code codes[i] at values[i]. A negative code is no mark."""
+
+    codes: Ints | list[str]
+    owners: Ints | None = None  # None: one code for each word, in order
+    values: Floats | None = None  # None: all 1
+
+
+Describe = Callable[[int, list[str]], str]  # (code, the model's strings) -> readable value
+
+
+def as_string(code: int, strings: list[str]) -> str:
+    return strings[code]
+
+
+def as_number(code: int, _: list[str]) -> str:
+    return str(code)
+
+
+def as_one_of(names: list[str]) -> Describe:
+    return lambda code, _: names[code]
+
+
+@dataclass(frozen=True)
+class WordTemplate:
+    read: Callable[[list[str], list[str]], Marks]  # (words, the same folded)
+    describe: Describe = as_string
+
+
+@dataclass(frozen=True)
+class TokenTemplate:
+    read: Callable[[Batch], Ints]  # a code for each token; negative for none
+    describe: Describe = as_number
+
+
+Template = WordTemplate | TokenTemplate

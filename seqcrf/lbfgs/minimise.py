@@ -1,0 +1,85 @@
+"""The iteration of L-BFGS and OWL-QN, and when it stops."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqcrf.arrays import Floats
+from seqcrf.errors import InputError
+from seqcrf.lbfgs.line_search import search
+from seqcrf.lbfgs.state import Objective, State
+from seqcrf.native.workers import Workers
+from seqcrf.settings import Stopping
+
+MEMORIES = 6
+
+
+@dataclass(frozen=True)
+class Result:
+    x: Floats
+    losses: list[float]  # at the start, and after each iteration
+    reason: str  # why it stopped
+
+
+def minimise(
+    objective: Objective,
+    start: ArrayLike,
+    stopping: Stopping = Stopping(),
+    l1: ArrayLike = 0.0,
+    memories: int = MEMORIES,
+    workers: Workers | None = None,
+    callback: Callable[[Floats, list[float]], None] | None = None,
+) -> Result:
+    """Minimise objective(x) + sum(l1 * |x|).
+
+    `objective(x, gradient)` returns the loss and fills `gradient`. `callback(x, losses)` runs
+    after each iteration; its x is overwritten later.
+    """
+    start = np.asarray(start, np.float64)
+    l1 = np.broadcast_to(np.asarray(l1, np.float64), start.shape)
+    if start.ndim != 1 or not np.isfinite(start).all():
+        raise InputError("the start must be a flat array of finite numbers")
+    if memories < 1 or not (l1 >= 0).all():
+        raise InputError("memories must be 1 or more, and l1 must be 0 or more")
+    state = State(objective, start, l1, memories, workers or Workers(1))
+    smooth = not l1.any()
+    trial = state.try_step(0.0)
+    if not math.isfinite(trial.loss + state.slope_norm):
+        raise InputError("the loss or its gradient overflows at the start; scale the inputs down")
+    state.accept()
+    losses = [trial.loss]
+    while not (reason := _reason_to_stop(losses, state.slope_norm / max(1, trial.norm), stopping)):
+        steepest = not state.knows_curvature
+        step = 1 / state.slope_norm if steepest else 1.0
+        state.aim()
+        found = search(state.try_step, trial.loss, step, smooth, stopping.max_linesearch)
+        if found is None and steepest:
+            reason = "the line search found no lower loss"
+            break
+        if found is None:  # the remembered curvature misled: start again from this point
+            state.forget()
+            state.try_step(0.0)
+            state.accept()
+            continue
+        trial = found
+        state.accept()
+        losses.append(trial.loss)
+        if callback:
+            callback(state.point, losses)
+    return Result(state.point.copy(), losses, reason)
+
+
+def _reason_to_stop(losses: list[float], relative_slope: float, stopping: Stopping) -> str:
+    iterations = len(losses) - 1
+    if relative_slope <= stopping.epsilon:
+        return "converged: the gradient vanished"
+    if 0 < stopping.period <= iterations:
+        fall = losses[-1 - stopping.period] - losses[-1]
+        if fall <= stopping.delta * abs(losses[-1]):
+            return "converged: the loss stopped falling"
+    if stopping.max_iterations is not None and iterations >= stopping.max_iterations:
+        return "reached the iteration limit"
+    return ""

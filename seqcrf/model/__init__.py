@@ -1,0 +1,1 @@
+"""The tagger: training it, running it and saving it."""

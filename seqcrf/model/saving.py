@@ -1,0 +1,118 @@
+"""The model file. Kernels check no bounds, so loading checks every array that they will index."""
+
+import zipfile
+
+import numpy as np
+
+from seqcrf import archive
+from seqcrf.archive import Tree, checked, checked_strings
+from seqcrf.crf import Chain
+from seqcrf.errors import InputError
+from seqcrf.features.extractor import MOST_SLOTS
+from seqcrf.features.groups import Plan
+from seqcrf.features.knowledge import Knowledge
+from seqcrf.features.templates import CODE_BITS
+from seqcrf.features.views import is_view
+from seqcrf.files import PathName
+from seqcrf.model.coding import MOST_LABELS, Coding
+from seqcrf.model.scorer import Weights
+from seqcrf.model.tagger import Model
+from seqcrf.text.lexicon import Lexicon
+from seqcrf.text.tokeniser import Tokeniser
+from seqcrf.version import VERSION
+
+FORMAT = 1
+
+# All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
+_DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError, MemoryError, SyntaxError),
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+)
+
+
+def save(model: Model, path: PathName) -> None:
+    archive.write({"format": FORMAT, **_to_tree(model)}, path)
+
+
+def load(path: PathName) -> Model:
+    """Open a model that `Model.save` wrote."""
+    with open(path, "rb"):  # a missing file is not a damaged one
+        pass
+    try:
+        tree = archive.read(path)
+        if tree["format"] == FORMAT:
+            return _from_tree(tree)
+        problem = (
+            f"this model has format {int(tree['format'])}; upgrade seqcrf {VERSION} to read it"
+        )
+    except _DAMAGE as error:
+        problem = f"not a seqcrf model, or a damaged one ({error}); copy or train it again"
+    raise InputError(problem, path)
+
+
+def _to_tree(model: Model) -> Tree:
+    allowed, knowledge = np.isfinite(model.chain.transitions), model.knowledge
+    return {
+        "history": model.history,
+        "kinds": model.labels,
+        "per_token": model.coding.per_token,
+        "merge_labels": model.merge_labels,
+        "joiners": model.tokeniser.joiners,
+        "plan": [[name, list(views)] for name, views in model.plan.items()],
+        "transitions": np.where(allowed, model.chain.transitions, 0),
+        "weights": vars(model.weights),
+        "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
+        "lexicons": [lexicon.to_arrays() for lexicon in knowledge.lexicons],
+        "pos": _to_tree(knowledge.pos) if isinstance(knowledge.pos, Model) else None,
+    }
+
+
+def _from_tree(tree: Tree) -> Model:
+    coding = Coding(tuple(checked_strings(tree["kinds"])), bool(tree["per_token"]))
+    labels = len(coding.labels)
+    if not coding.kinds or labels > MOST_LABELS:
+        raise ValueError(f"it has {len(coding.kinds)} labels")
+    rules = coding.rules()
+    transitions = checked(tree["transitions"], np.float64, (labels, labels))
+    knowledge = _knowledge(tree)
+    plan = _plan(tree["plan"], knowledge)
+    return Model(
+        coding,
+        Tokeniser(str(tree["joiners"])[:100]),
+        plan,
+        knowledge,
+        _weights(tree["weights"], labels, slots=sum(map(len, plan.values()))),
+        Chain(transitions + rules.transitions, rules.edges),
+        None if tree["merge_labels"] is None else str(tree["merge_labels"]),
+        dict(tree["history"]),
+    )
+
+
+def _knowledge(tree: Tree) -> Knowledge:
+    clusters = None
+    if tree["clusters"]:
+        from seqcrf.features.clusters import Clusters
+
+        clusters = Clusters.from_tree(tree["clusters"])
+    lexicons = tuple(map(Lexicon.from_arrays, tree["lexicons"]))
+    return Knowledge(clusters, lexicons, _from_tree(tree["pos"]) if tree["pos"] else None)
+
+
+def _plan(rows: list[tuple[str, list[int | str]]], knowledge: Knowledge) -> Plan:
+    plan = dict(rows)
+    if unknown := plan.keys() - knowledge.templates().keys():
+        raise ValueError(f"seqcrf {VERSION} has no feature {min(unknown)!r}")
+    views = [view for seen in plan.values() for view in seen]
+    if len(views) > MOST_SLOTS or not all(map(is_view, views)):
+        raise ValueError("its list of features is wrong")
+    return plan
+
+
+def _weights(tree: Tree, labels: int, slots: int) -> Weights:
+    keys = checked(tree["keys"], np.int64, (None,), 0, slots << CODE_BITS)
+    values = checked(tree["values"], np.float64, (None,))
+    bounds = checked(tree["bounds"], np.int32, (len(keys) + 1,), 0, len(values))
+    if (keys[1:] <= keys[:-1]).any() or (bounds[1:] < bounds[:-1]).any():
+        raise ValueError("its attributes are out of order")
+    own_labels = checked(tree["labels"], np.int16, (len(values),), 0, labels - 1)
+    return Weights(keys, bounds, own_labels, values, checked_strings(tree["strings"]))

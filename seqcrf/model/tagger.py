@@ -1,0 +1,156 @@
+"""A trained model: documents in, spans out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain as chained
+from typing import Any
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints, bounds_of, ranges
+from seqcrf.crf import Chain, Sequences, forward_backward, viterbi
+from seqcrf.errors import InputError
+from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.extractor import Extractor
+from seqcrf.features.groups import Plan
+from seqcrf.features.knowledge import Knowledge
+from seqcrf.files import PathName
+from seqcrf.model.coding import Coding
+from seqcrf.model.scorer import Scorer, Weights
+from seqcrf.native.workers import Workers
+from seqcrf.text.document import Document, Span
+from seqcrf.text.splitting import split
+from seqcrf.text.tokeniser import Tokeniser, Tokens
+
+BATCH_CHARACTERS = 150_000
+BATCH_DOCUMENTS = 4_000
+WORD_CACHE_BYTES = 100 << 20
+_BYTES_PER_WORD = 300  # besides its scores
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    """Made by `seqcrf.train` or `seqcrf.load`. Threads may share one."""
+
+    coding: Coding
+    tokeniser: Tokeniser
+    plan: Plan
+    knowledge: Knowledge
+    weights: Weights
+    chain: Chain
+    merge_labels: str | None = None
+    history: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    def __post_init__(self) -> None:
+        extractor = Extractor(self.plan, self.knowledge.templates())
+        self.scorer = Scorer(extractor, self.weights, self.chain.labels)
+        self._types = WordTypes()
+
+    def __repr__(self) -> str:
+        return f"<seqcrf.Model of {', '.join(self.labels)}: {len(self.weights.values):,} weights>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and worker processes get the model without its caches and locks."""
+        return Model, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.coding.kinds)
+
+    def save(self, path: PathName) -> None:
+        from seqcrf.model.saving import save
+
+        save(self, path)
+
+    def tag(self, text: str | Document) -> Document:
+        """The document with the spans that the model finds, in place of any that it had."""
+        return self._tag_batch([_as_document(text, 1)])[0]
+
+    def tag_many(
+        self, texts: Iterable[str | Document], threads: int | None = None
+    ) -> Iterator[Document]:
+        """`tag` for each text: lazy, batched, on several threads, and in order."""
+        if isinstance(texts, str | Document):
+            raise InputError("tag_many takes several texts; use tag for one")
+        with Workers(threads) as workers:
+            yield from chained.from_iterable(workers.map(self._tag_batch, _batches(texts)))
+
+    def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats]:
+        """The documents' tokens, and each label's score at each."""
+        tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
+        most_words = WORD_CACHE_BYTES // (self.scorer.bytes_per_word + _BYTES_PER_WORD)
+        if len(self._types.words) > most_words:
+            self._types = WordTypes()
+        batch = Batch(tokens, self._types, self.scorer.strings)
+        scores = self.scorer.scores(batch)
+        self.coding.keep_together(scores, joined)
+        return batch, scores
+
+    def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
+        batch, scores = self.scored(documents)
+        return batch.tokens, viterbi(scores, self.chain, Sequences(batch.tokens.sentences))
+
+    def _tag_batch(self, documents: list[Document]) -> list[Document]:
+        batch, scores = self.scored(documents)
+        sequences = Sequences(batch.tokens.sentences)
+        path = viterbi(scores, self.chain, sequences)
+        first, last, kinds = self.coding.decode(path)
+        confidences = np.zeros(0)
+        if len(first):
+            pairs = forward_backward(scores, self.chain, sequences, path=path).path_pairs
+            confidences = _span_marginals(scores, pairs, path, first, last)
+        spans = self._spans(batch.tokens, first, last, kinds, confidences)
+        for span, identifier in self.knowledge.identifiers(batch, first, last).items():
+            spans[span].identifier = identifier
+        cuts = first.searchsorted(batch.tokens.documents).tolist()
+        per_token = self.coding.per_token
+        return [
+            Document(each.id, each.text, spans[start:end], each.sentences, per_token, each.meta)
+            for each, start, end in zip(documents, cuts, cuts[1:], strict=False)
+        ]
+
+    def _spans(
+        self, tokens: Tokens, first: Ints, last: Ints, kinds: Ints, confidences: Floats
+    ) -> list[Span]:
+        starts, ends = tokens.starts[first], tokens.ends[last - 1]
+        origins = tokens.origins[tokens.documents.searchsorted(first, "right") - 1]
+        texts = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
+        labels = map(self.coding.kinds.__getitem__, kinds.tolist())
+        offsets = (starts - origins).tolist(), (ends - origins).tolist()
+        return list(map(Span, *offsets, labels, texts, confidences.tolist()))
+
+
+def _span_marginals(
+    marginals: Floats, pairs: Floats, path: Ints, first: Ints, last: Ints
+) -> Floats:
+    """P(the path's labels on first..last) = P(y_first) prod_t P(y_t | y_t-1), since given the
+    tokens the labels are a Markov chain."""
+    inside, bounds = ranges(first, last - first), bounds_of(last - first)[:-1]
+    factors = pairs[inside] / np.maximum(marginals[inside - 1, path[inside - 1]], 1e-300)
+    factors[bounds] = marginals[first, path[first]]
+    return np.minimum(np.multiply.reduceat(factors, bounds), 1.0)
+
+
+def _as_document(text: str | Document, number: int) -> Document:
+    if isinstance(text, str):
+        return Document(str(number), text)
+    if not isinstance(text, Document):
+        raise InputError(f"text {number} is {text!r:.40}; give a str or a Document")
+    return text
+
+
+def _batches(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+    batch: list[Document] = []
+    size = 0
+    try:
+        for number, text in enumerate(texts, 1):
+            batch.append(_as_document(text, number))
+            size += len(batch[-1].text)
+            if size >= BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS:
+                yield batch
+                batch, size = [], 0
+    except Exception:
+        yield batch  # a bad input costs none of the results before it
+        raise
+    if batch:
+        yield batch

@@ -1,0 +1,113 @@
+"""`seqcrf.train`: the whole pipeline, from a labelled corpus to a model."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from seqcrf import formats
+from seqcrf.errors import InputError
+from seqcrf.evaluation.scores import evaluate
+from seqcrf.features import groups
+from seqcrf.files import PathName, Paths
+from seqcrf.model.corpus import prepare
+from seqcrf.model.fitting import Fitter
+from seqcrf.model.sources import GivenLexicons, GivenVectors, fingerprints, gather, listed
+from seqcrf.model.tagger import Model
+from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
+from seqcrf.text.document import Document, merged
+
+GivenCorpus = Paths | Iterable[Document]
+
+# What `dev` chooses among. The default comes first, and so wins a tie.
+_C1_CHOICES = (TAGGER_PENALTY.c1, 0.05)
+_C2_CHOICES = tuple(round(TAGGER_PENALTY.c2 * factor, 6) for factor in (1, 0.1, 0.3, 3))
+
+
+def train(
+    documents: GivenCorpus,
+    *,
+    dev: GivenCorpus | None = None,
+    text: Paths | None = None,
+    vectors: GivenVectors | None = None,
+    lexicons: GivenLexicons | None = None,
+    pos: PathName | Model | None = None,
+    features: str | Iterable[str] | None = None,
+    merge_labels: str | None = None,
+    c1: float | None = None,
+    c2: float | None = None,
+    max_iterations: int | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    format: str | None = None,
+) -> Model:
+    """Train a tagger on documents, or on the files and folders that hold them.
+
+    `dev` chooses whichever of c1 and c2 is not given; the model is not trained on it. `text`,
+    `vectors`, `lexicons` and `pos` each turn on their features, unless `features` names the groups.
+    """
+    penalties = [
+        Penalty(one, two)
+        for one in (_C1_CHOICES if c1 is None else [c1])
+        for two in (_C2_CHOICES if c2 is None else [c2])
+    ]
+    stopping = TAGGER_STOPPING
+    if max_iterations is not None:
+        stopping = replace(stopping, max_iterations=max_iterations)
+    if merge_labels is not None and not merge_labels.strip():
+        raise InputError("the label to merge into is blank; give a name, such as Disease")
+    if seed < 0:
+        raise InputError(f"seed is {seed}; use a whole number, 0 or more")
+    texts, spaces = listed(text), listed(vectors)
+    chosen = groups.choose(
+        features, vectors=bool(texts or spaces), lexicons=bool(lexicons), pos=pos is not None
+    )
+    labelled, inputs = read_corpus("corpus", documents, merge_labels, format)
+    corpus = prepare(labelled)
+    held_out, dev_inputs = read_corpus("dev", dev, merge_labels, format)
+    if dev is not None and not any(document.spans for document in held_out):
+        raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
+    sources = gather(texts, spaces, lexicons, pos, seed, threads)
+    fitter = Fitter(corpus, chosen, sources, seed, threads)
+    if dev is None:
+        model = fitter.fit(penalties[0], stopping)
+    else:
+        model = _best_on(held_out, fitter, penalties, stopping, threads)
+    model.merge_labels = merge_labels
+    model.history["inputs"] = inputs + dev_inputs + sources.inputs
+    return model
+
+
+def read_corpus(
+    role: str, given: GivenCorpus | None, merge_labels: str | None, format: str | None
+) -> tuple[list[Document], list[dict[str, Any]]]:
+    """The documents, with their labels merged, and the checksums of where they came from."""
+    items = listed(given)
+    if items and all(isinstance(item, Document) for item in items):
+        digest = hashlib.sha256()
+        for each in items:
+            digest.update(
+                ascii((each.text, [(s.start, s.end, s.label) for s in each.spans])).encode()
+            )
+        documents, inputs = items, [{"role": role, "name": None, "sha256": digest.hexdigest()}]
+    else:
+        documents, inputs = formats.read(items, format), fingerprints(role, items)
+    return [merged(document, merge_labels) for document in documents], inputs
+
+
+def _best_on(
+    dev: list[Document],
+    fitter: Fitter,
+    penalties: list[Penalty],
+    stopping: Stopping,
+    threads: int | None,
+) -> Model:
+    trials: list[dict[str, float]] = []
+    for penalty in penalties:
+        model = fitter.fit(penalty, stopping)
+        f1 = evaluate(dev, model.tag_many(dev, threads)).f1
+        if all(f1 > earlier["f1"] for earlier in trials):
+            best = model
+        trials.append({"c1": penalty.c1, "c2": penalty.c2, "f1": f1})
+    best.history["dev"] = trials
+    return best
