@@ -58,8 +58,8 @@ def _note_closer(
             counts[block, c] = 0
         for i in range(count):
             rows[i] = base + i
-        for start in range(0, count, TILE):
-            for g in range(len(panels)):
+        for g in range(len(panels)):
+            for start in range(0, count, TILE):
                 measure(points, rows, start, count, panels[g], out)
                 for t in range(min(TILE, count - start)):
                     closer = lanes_within(out, t, D[base + start + t])
