@@ -47,11 +47,11 @@ def load(path, merge, as_bio):
 
 def peer_trainer(data, penalty):
     matrix = data.attributes.flattened()
-    names, bounds = matrix.indices.astype(str), matrix.indptr
-    assert (matrix.data == 1).all()
+    names = np.array(list(map(str, range(matrix.shape[1]))), object)[matrix.indices]
     trainer = pycrfsuite.Trainer(params={"c1": penalty.c1, "c2": penalty.c2}, verbose=False)
     for start, end in pairwise(data.sequences.bounds):
-        items = [names[bounds[t] : bounds[t + 1]].tolist() for t in range(start, end)]
+        rows = (slice(*matrix.indptr[t : t + 2]) for t in range(start, end))
+        items = [dict(zip(names[row], matrix.data[row].tolist(), strict=True)) for row in rows]
         trainer.append(items, data.gold[start:end].astype(str).tolist())
     return trainer
 

@@ -17,7 +17,7 @@ from seqcrf.settings import Penalty, Stopping
 
 if TYPE_CHECKING:
     from seqcrf.crf.attributes import Attributes
-    from seqcrf.crf.objective import Data
+    from seqcrf.crf.data import Data
     from seqcrf.crf.training import train
 
 __all__ = [
@@ -31,4 +31,4 @@ __all__ = [
     "train",
     "viterbi",
 ]
-__getattr__ = lazy_names(__name__, Attributes="attributes", Data="objective", train="training")
+__getattr__ = lazy_names(__name__, Attributes="attributes", Data="data", train="training")

@@ -3,51 +3,20 @@
     sum over sequences of (log Z - score of the gold path)  +  c1 sum |w|  +  c2 sum w^2
 
 The gold paths' score is w . observed, so the gradient of the first sum is expected - observed.
-
-The optimiser's variable x is not w itself, for two reasons that leave the minimum unchanged.
-Attributes with identical columns have equal weights there, so k such twins share one variable.
-And a common attribute's variable is stretched a little, which saves iterations.
+Where some labels are unknown, log Z over the paths that fit the known ones takes its place.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.arrays import Bools, Floats, Ints, owners_of
-from seqcrf.crf.attributes import Attributes, Matrix
-from seqcrf.crf.chain import Chain
+from seqcrf.arrays import Floats, bounds_of, owners_of
+from seqcrf.crf.data import UNKNOWN, Data
 from seqcrf.crf.design import Design
 from seqcrf.crf.forward_backward import forward_backward
 from seqcrf.crf.lanes import Sequences
+from seqcrf.crf.variables import Variables
 from seqcrf.native.jit import kernel
 from seqcrf.native.workers import Workers
 from seqcrf.settings import Penalty
-
-STRETCH = (0.25, 30.0)
-
-
-@dataclass(frozen=True)
-class Data:
-    """Labelled sequences."""
-
-    attributes: Attributes
-    sequences: Sequences
-    gold: Ints  # (tokens,) label numbers
-    rules: Chain  # 0 for what is allowed, minus infinity for what is forbidden
-
-    def pair_counts(self) -> Floats:
-        labels = self.rules.labels
-        follows = np.diff(owners_of(self.sequences.bounds)) == 0
-        pairs = (self.gold[:-1] * labels + self.gold[1:])[follows]
-        return np.bincount(pairs, minlength=labels**2).reshape(labels, labels).astype(float)
-
-
-@dataclass(frozen=True)
-class Support:
-    """Which weights exist. The rest are 0."""
-
-    states: Matrix  # attributes x labels; its stored entries are counts of tokens
-    transitions: Bools  # labels x labels
 
 
 @kernel
@@ -62,57 +31,54 @@ def _start_gradient(x: Floats, l2: Floats, observed: Floats, gradient: Floats) -
 
 
 class Objective:
-    """Call it with x and a gradient to fill. x holds the state variables, then the transitions."""
+    """Call it with x and a gradient to fill. The L1 penalty, `l1`, is left to the optimiser."""
 
-    def __init__(self, data: Data, support: Support, penalty: Penalty, workers: Workers) -> None:
-        self._data, self._support, self._workers = data, support, workers
-        self._twin = data.attributes.twins()
-        copies = np.bincount(self._twin)
-        leaders = np.zeros(len(copies), np.int64)
-        leaders[self._twin] = np.arange(len(self._twin))
-        leaders.sort()
-        self._leader_of = np.empty_like(self._twin)
-        self._leader_of[self._twin[leaders]] = np.arange(len(leaders))
-        self._leader_of = self._leader_of[self._twin]
-        self._states = states = support.states[leaders]
-        self._split = states.nnz
-        attribute = leaders[owners_of(states.indptr)]
+    def __init__(
+        self, data: Data, variables: Variables, penalty: Penalty, workers: Workers
+    ) -> None:
+        self._data, self._variables, self._workers = data, variables, workers
+        self.l1 = penalty.c1 * variables.twins * variables.unit
+        self._l2 = penalty.c2 * variables.twins * variables.unit**2
+        sequences, labels = data.sequences, data.rules.labels
+        self._design = Design(data.attributes, variables.owners, variables.labels, labels, workers)
+        self._weights = (
+            np.ones(len(sequences)) if data.weights is None else data.weights.astype(float)
+        )
 
-        pair_counts = data.pair_counts()[support.transitions]
-        counts = np.concatenate([states.data, pair_counts])
-        twins = np.concatenate([copies[self._twin[attribute]], np.ones(len(pair_counts))])
-        # Each twin's weight is unit * x.
-        self._unit = (1 + counts / STRETCH[1]) ** -STRETCH[0] / np.sqrt(twins)
-        self._unit[: self._split] /= data.attributes.magnitudes()[attribute]
-        self.l1 = penalty.c1 * twins * self._unit
-        self._l2 = penalty.c2 * twins * self._unit**2
+        partial = np.zeros(len(sequences), bool)
+        partial[owners_of(sequences.bounds)[data.gold == UNKNOWN]] = True
+        self._partial = Sequences(bounds_of(sequences.lengths[partial]))
+        self._partial_weights = self._weights[partial]
+        (self._partial_tokens,) = partial.repeat(sequences.lengths).nonzero()
+        given = data.gold[self._partial_tokens, None]
+        self._ruled_out = np.where((given == UNKNOWN) | (given == np.arange(labels)), 0, -np.inf)
 
-        factors = (twins * self._unit)[: self._split]
-        shape = (data.attributes.count, self._split)
-        owners = Matrix((factors, (attribute, np.arange(self._split))), shape=shape)
-        self._design = Design(data.attributes, owners, states.indices, data.rules.labels, workers)
-        self._observed = np.zeros(len(self.l1))
-        self._design.tokens[np.arange(len(data.gold)), data.gold] = 1
-        self._design.add_gradient(self._observed)
-        self._observed[self._split :] = pair_counts * self._unit[self._split :]
+        amounts = data.per_token(self._weights * ~partial)
+        self._observed = np.zeros(len(variables))
+        self._design.tokens[np.arange(len(amounts)), data.gold] = amounts
+        self._add_counts(data.pair_counts(amounts), self._observed)
 
     def __call__(self, x: Floats, gradient: Floats) -> float:
-        design, split = self._design, self._split
-        design.score(x)
-        posterior = forward_backward(
-            design.tokens, self.chain(x), self._data.sequences, workers=self._workers
+        self._design.score(x)
+        table, chain = self._design.tokens, self._variables.chain(x)
+        loss = _start_gradient(x, self._l2, self._observed, gradient)
+        fitting = table[self._partial_tokens, : chain.labels] + self._ruled_out
+        free = forward_backward(
+            table, chain, self._data.sequences, self._weights, None, self._workers
         )
-        loss = posterior.log_z.sum() + _start_gradient(x, self._l2, self._observed, gradient)
-        design.add_gradient(gradient)
-        gradient[split:] += posterior.pair_counts[self._support.transitions] * self._unit[split:]
+        loss += (free.log_z * self._weights).sum()
+        pair_counts = free.pair_counts
+        if len(fitting):
+            weights = self._partial_weights
+            bound = forward_backward(fitting, chain, self._partial, weights, None, self._workers)
+            loss -= (bound.log_z * weights).sum()
+            table[self._partial_tokens, : chain.labels] -= fitting
+            pair_counts -= bound.pair_counts
+        self._add_counts(pair_counts, gradient)
         return float(loss)
 
-    def chain(self, x: Floats) -> Chain:
-        transitions = self._data.rules.transitions.copy()
-        transitions[self._support.transitions] += x[self._split :] * self._unit[self._split :]
-        return Chain(transitions, self._data.rules.edges)
-
-    def state_weights(self, x: Floats) -> Matrix:
-        """attributes x labels"""
-        states, weights = self._states, (x * self._unit)[: self._split]
-        return Matrix((weights, states.indices, states.indptr), shape=states.shape)[self._leader_of]
+    def _add_counts(self, pair_counts: Floats, totals: Floats) -> None:
+        """Add up, for each variable, the counts in the design's token rows and of label pairs."""
+        self._design.add_gradient(totals)
+        pairs = self._variables.pairs
+        totals[pairs] += pair_counts[self._variables.transitions] * self._variables.unit[pairs]

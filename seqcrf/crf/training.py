@@ -1,14 +1,19 @@
 """Fitting a CRF's weights with L-BFGS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from seqcrf import lbfgs
 from seqcrf.arrays import Floats
-from seqcrf.crf.attributes import Matrix, one_hot
+from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.objective import Data, Objective, Support
+from seqcrf.crf.data import Data, Support, seen_support
+from seqcrf.crf.objective import Objective
+from seqcrf.crf.variables import Variables
+from seqcrf.lbfgs.minimise import MEMORIES
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
 from seqcrf.settings import Penalty, Stopping
@@ -22,29 +27,32 @@ class Fit:
     reason: str  # why training stopped
 
 
-def seen_support(data: Data) -> Support:
-    """A weight for each (attribute, label) and each label pair that occurs, as in CRFsuite."""
-    by_label = one_hot(data.gold, data.rules.labels).T.tocsr()
-    counts = Matrix(data.attributes.mapped(np.ones_like).summed_by(by_label)).T.tocsr()
-    return Support(counts, data.pair_counts() > 0)
-
-
 def train(
     data: Data,
     penalty: Penalty = Penalty(),
     stopping: Stopping = Stopping(),
     support: Support | None = None,
     threads: int | None = None,
+    start: tuple[Matrix, Floats] | None = None,
+    memories: int = MEMORIES,
+    callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
 ) -> Fit:
-    with Workers(threads) as workers, Bar("Training", stopping.max_iterations) as bar:
+    """`start` is (states, transitions); without it, weights start at zero.
 
-        def report(_: Floats, losses: list[float]) -> None:
-            bar.update(len(losses) - 1, f"iteration {len(losses) - 1}, loss {losses[-1]:,.2f}")
+    After each iteration `callback` gets the losses, and a function that gives the fit so far.
+    """
+    variables = Variables(data, support or seen_support(data))
+    first = variables.nearest(*start) if start else np.zeros(len(variables))
 
-        objective = Objective(data, support or seen_support(data), penalty, workers)
-        start = np.zeros(len(objective.l1))
-        result = lbfgs.minimise(
-            objective, start, stopping, objective.l1, workers=workers, callback=report
-        )
-    states, chain = objective.state_weights(result.x), objective.chain(result.x)
-    return Fit(states, chain, result.losses, result.reason)
+    def fit_at(x: Floats, losses: list[float], reason: str = "interrupted") -> Fit:
+        return Fit(variables.states(x), variables.chain(x), list(losses), reason)
+
+    def report(x: Floats, losses: list[float]) -> None:
+        bar.update(len(losses) - 1, f"iterations, loss {losses[-1]:,.2f}")
+        if callback:
+            callback(losses, partial(fit_at, x, losses))
+
+    with Workers(threads) as workers, Bar("Training") as bar:
+        objective = Objective(data, variables, penalty, workers)
+        result = lbfgs.minimise(objective, first, stopping, objective.l1, memories, workers, report)
+    return fit_at(result.x, result.losses, result.reason)

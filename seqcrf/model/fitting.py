@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from seqcrf import crf
-from seqcrf.crf.training import Fit, seen_support
+from seqcrf.crf.data import seen_support
+from seqcrf.crf.training import Fit
 from seqcrf.errors import InputError
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters, unit_vectors

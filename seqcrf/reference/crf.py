@@ -28,9 +28,3 @@ def posterior(scores: Floats, chain: Chain) -> tuple[float, Floats, Floats]:
 def best_path(scores: Floats, chain: Chain) -> Ints:
     paths, totals = all_paths(scores, chain)
     return paths[totals.argmax()]  # type: ignore[no-any-return]
-
-
-def path_score(scores: Floats, chain: Chain, path: Ints) -> float:
-    steps = chain.transitions[path[:-1], path[1:]].sum()
-    ends = chain.edges[0, path[0]] + chain.edges[1, path[-1]]
-    return float(scores[np.arange(len(path)), path].sum() + steps + ends)

@@ -8,8 +8,9 @@ from scipy import optimize, sparse
 
 from seqcrf import crf
 from seqcrf.arrays import bounds_of
+from seqcrf.crf.data import UNKNOWN, seen_support
 from seqcrf.crf.objective import Objective
-from seqcrf.crf.training import seen_support
+from seqcrf.crf.variables import Variables
 from seqcrf.native.workers import Workers
 from seqcrf.reference import crf as reference
 
@@ -39,20 +40,25 @@ def loss_by_enumeration(data, states, chain, penalty):
     scores = data.attributes.flattened() @ states.toarray()
     weights = np.concatenate([states.data, chain.transitions.ravel()])
     loss = penalty.c1 * abs(weights).sum() + penalty.c2 * weights @ weights
-    for start, end in pairwise(data.sequences.bounds):
-        loss += reference.posterior(scores[start:end], chain)[0]
-        loss -= reference.path_score(scores[start:end], chain, data.gold[start:end])
+    for weight, (start, end) in zip(data.weights, pairwise(data.sequences.bounds), strict=True):
+        paths, totals = reference.all_paths(scores[start:end], chain)
+        gold = data.gold[start:end]
+        fitting = ((paths == gold) | (gold == UNKNOWN)).all(axis=1)
+        loss += weight * (np.logaddexp.reduce(totals) - np.logaddexp.reduce(totals[fitting]))
     return loss
 
 
 @pytest.mark.parametrize(("labels", "longest"), [(3, 5), (11, 3)])
 def test_loss_equals_enumeration_and_gradient_equals_finite_differences(labels, longest):
     data, penalty = make_data(labels=labels, longest=longest), crf.Penalty(0.3, 0.2)
-    objective = Objective(data, seen_support(data), penalty, Workers(1))
+    data.gold[::7] = UNKNOWN
+    data = replace(data, weights=np.linspace(0, 2, len(data.sequences)))
+    variables = Variables(data, seen_support(data))
+    objective = Objective(data, variables, penalty, Workers(1))
     x = np.random.default_rng(1).normal(size=len(objective.l1))
     gradient, spare = np.empty_like(x), np.empty_like(x)
     loss = objective(x, gradient) + objective.l1 @ abs(x)
-    expected = loss_by_enumeration(data, objective.state_weights(x), objective.chain(x), penalty)
+    expected = loss_by_enumeration(data, variables.states(x), variables.chain(x), penalty)
     assert loss == pytest.approx(expected, rel=1e-12)
     steps = 1e-5 * np.eye(len(x))
     slopes = [(objective(x + step, spare) - objective(x - step, spare)) / 2e-5 for step in steps]
@@ -61,7 +67,8 @@ def test_loss_equals_enumeration_and_gradient_equals_finite_differences(labels, 
 
 def test_reaches_the_minimum_that_scipy_finds():
     data, penalty = make_data(), crf.Penalty(c2=0.1)
-    objective = Objective(data, seen_support(data), penalty, Workers(1))
+    variables = Variables(data, seen_support(data))
+    objective = Objective(data, variables, penalty, Workers(1))
 
     def both(x):
         gradient = np.empty_like(x)
@@ -112,3 +119,10 @@ def test_huge_values_train_to_the_same_predictions_as_small_ones():
     usual = crf.train(data, crf.Penalty(c2=0), TIGHT)
     huge = crf.train(scaled, crf.Penalty(c2=0), TIGHT)
     assert huge.losses[-1] == pytest.approx(usual.losses[-1], rel=1e-4)
+
+
+def test_a_warm_start_begins_at_the_loss_where_the_last_fit_ended():
+    data = make_data()
+    first = crf.train(data, stopping=crf.Stopping(max_iterations=4))
+    second = crf.train(data, start=(first.states, first.chain.transitions))
+    assert second.losses[0] == pytest.approx(first.losses[-1], rel=1e-12)
