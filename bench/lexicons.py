@@ -6,6 +6,7 @@ python -m bench.lexicons [--cases scale medic mentions] [--terms N]
 import gzip
 import re
 import tempfile
+import zlib
 from collections import Counter
 from itertools import islice
 from pathlib import Path
@@ -34,7 +35,8 @@ def generate(path, count, texts):
     """Terms of 1 to 8 words in 15 groups, three to a concept, and one in ten inverted.
 
     Words come from the text that will be matched, with chances that go as the square root of
-    their counts, so nearly every token starts a term. One word in ten is invented.
+    their counts, so nearly every word of it is a term and starts many more. One word in ten is
+    invented. A term's last word decides its group.
     """
     rng = np.random.default_rng(0)
     counts = Counter(re.findall(r"\w+", " ".join(texts)))
@@ -47,8 +49,10 @@ def generate(path, count, texts):
     drawn = iter(rng.choice(words, lengths.sum(), p=chances))
     with open(path, "w", encoding="utf-8") as out:
         for i, length in enumerate(lengths.tolist()):
-            term = " ".join(islice(drawn, length)).replace(" ", ", ", i % 10 == 0)
-            out.write(f"{term}\tgroup{i // 3 % 15}\tC{i // 3:07}\n")
+            parts = list(islice(drawn, length))
+            term = " ".join(parts).replace(" ", ", ", i % 10 == 0)
+            group = zlib.crc32(parts[-1].lower().encode()) % 15
+            out.write(f"{term}\tgroup{group}\tC{i // 3:07}\n")
 
 
 def time_lexicon(title, path, texts, repeats):

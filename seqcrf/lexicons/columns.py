@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seqcrf.errors import InputError
-from seqcrf.lexicons.lines import Lines
+from seqcrf.lexicons.lines import Lines, heading
 from seqcrf.text.lexicon import Term
 
 MAX_GROUPS = 256
 
 # What a header may call each column, in lower case and with letters only.
 _HEADINGS = {
-    "term": re.compile(r"(concept|disease|chemical|drug|preferred)?(term|name)s?|text|phrase"),
+    "term": re.compile(r"(concept|disease|chemical|drug|preferred)?(term|name)s?|text|entity"),
     "group": re.compile(r"(semantic|entity)?(group|type|label|category|class|tag)"),
     "identifier": re.compile(r"(concept|disease|chemical|drug|term)?(id|identifier|code)|cui"),
     "synonyms": re.compile(r"(mesh)?synonyms?"),
@@ -29,6 +29,7 @@ class _Layout(NamedTuple):
     skipped: int  # lines, down to the header
     places: dict[str, int]
     width: int
+    doubtful: bool = False  # whether a comma and space may be inside a term
 
 
 def _is_comment(line: str) -> bool:
@@ -56,24 +57,26 @@ def _rough_cells(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _headed(head: list[str]) -> _Layout | None:
+def _headed(path: Path, head: list[str]) -> _Layout | None:
     """The layout that a header gives. Only comments and titles may stand above it."""
     above: list[str] = []
     for index, line in enumerate(head):
         for delimiter in "\t,;|":
             cells = _rough_cells(line, delimiter)
-            names = [re.sub("[^a-z]", "", cell.lower()) for cell in cells]
+            names = list(map(heading, cells))
             places = {
                 role: found[0]
                 for role, pattern in _HEADINGS.items()
                 if (found := [i for i, name in enumerate(names) if pattern.fullmatch(name)])
             }
             if "term" not in places:
+                if len(places) > 1 and not above and not _is_comment(line):
+                    raise InputError(f"no column of {cells} is called term; rename one", path)
                 continue
             if len(places) > 1 and all(len(_rough_cells(t, delimiter)) < len(cells) for t in above):
                 return _Layout(delimiter, index + 1, places, len(cells))
             alone = len(cells) == 1 or any(delimiter in each for each in head[index + 1 :])
-            if not above and not _is_comment(line) and alone and delimiter != ",":
+            if not above and not _is_comment(line) and alone and ", " not in line:
                 return _Layout(delimiter if len(cells) > 1 else "", index + 1, places, len(cells))
         if not _is_comment(line):
             above.append(line)
@@ -88,7 +91,13 @@ def _delimiter(path: Path, lines: list[str]) -> str:
         if all(delimiter in line for line in lines):
             return delimiter
     is_csv = path.name.lower().endswith((".csv", ".csv.gz"))
-    return "," if is_csv or all(map(_TWO_WORDS_JOINED.search, lines)) else ""
+    if is_csv or all(map(_TWO_WORDS_JOINED.search, lines)):
+        return ","
+    tails = {line.rpartition(", ")[2].strip() for line in lines}
+    if all(", " in line for line in lines) and len(tails) < len(lines):
+        message = "what follows each comma may be a group or part of the term; add a first line"
+        raise InputError(f'{message}, "term,group" or "term"', path)
+    return ""
 
 
 def _guessed(path: Path, head: list[str]) -> _Layout:
@@ -105,13 +114,19 @@ def _guessed(path: Path, head: list[str]) -> _Layout:
             places["identifier"] = order.pop(column)
             break
     places |= dict(zip(("term", "group", "identifier"), order, strict=False))
-    return _Layout(delimiter, 0, places, 3)
+    if "group" in places:
+        full = [row for row in rows if len(row) > places["group"]]
+        terms, groups = ({row[places[role]] for row in full} for role in ("term", "group"))
+        if len(groups) > max(len(terms), 2):
+            message = "more groups than terms, as if the columns were swapped; name them"
+            raise InputError(f"{message} in a header, such as group,term", path)
+    return _Layout(delimiter, 0, places, 3, delimiter == "," and len(set(map(len, rows))) > 1)
 
 
 def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
     if head and head[0].lstrip().startswith(("<?xml", "<rdf", '{"', '["')):
         raise InputError("XML and JSON are not lexicon layouts; use the OBO or TSV download", path)
-    layout = _headed(head) or _guessed(path, head)
+    layout = _headed(path, head) or _guessed(path, head)
     places = [layout.places.get(role, layout.width) for role in _HEADINGS]
     groups: dict[str, str] = {}
     for number, line in islice(lines, layout.skipped, None):
@@ -124,7 +139,7 @@ def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
         if len(cells) > layout.width:
             message = f"{len(cells)} columns, not {layout.width}; name them all in a header"
             raise InputError(f"{message}, and quote any term that holds a comma", path, number)
-        if layout.delimiter == "," and not layout.skipped and re.match('[^",]*, [^"]', line):
+        if layout.doubtful and re.match('[^",]*, [^"]', line):
             message = "this comma may end a column or belong to the term; quote the term"
             raise InputError(f"{message}, or add a header such as term,group", path, number)
         term, group, identifier, synonyms = (cells[at] if at < len(cells) else "" for at in places)

@@ -1,5 +1,6 @@
 """What the lexicon readers share."""
 
+import re
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
@@ -17,6 +18,11 @@ def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
                 raise InputError("not UTF-8 text; save it as UTF-8", path, number)
             if not line.isspace():
                 yield number, line.rstrip("\r\n")
+
+
+def heading(cell: str) -> str:
+    """A column's name in lower case, with letters only."""
+    return re.sub("[^a-z]", "", cell.lower())
 
 
 def too_few_fields(found: int, wanted: int, path: Path, line: int) -> InputError:

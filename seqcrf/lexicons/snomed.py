@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from seqcrf.errors import InputError
-from seqcrf.lexicons.lines import Lines, too_few_fields
+from seqcrf.lexicons.lines import Lines, heading, too_few_fields
 from seqcrf.text.lexicon import Term
 
 _COLUMNS = ("id", "effectivetime", "active", "conceptid", "typeid", "term")
@@ -20,7 +20,7 @@ def among(files: list[Path]) -> list[Path]:
 
 
 def _is_header(line: str) -> bool:
-    return "effectivetime" in line.lower() and "moduleid" in line.lower()
+    return "effectivetime" in heading(line) and "moduleid" in heading(line)
 
 
 def recognises(head: list[str]) -> bool:
@@ -31,7 +31,7 @@ def _active(path: Path, lines: Lines) -> list[tuple[str, str, str]]:
     """(concept, type, term). A full release lists every past state, and the latest counts."""
     rest = iter(lines)
     number, header = next(pair for pair in rest if _is_header(pair[1]))
-    names = [name.strip() for name in header.lower().split("\t")]
+    names = list(map(heading, header.split("\t")))
     if not set(_COLUMNS) <= set(names):
         message = "not tab-separated RF2 descriptions; name the release's sct2_Description file"
         raise InputError(message, path, number)

@@ -72,12 +72,12 @@ def _follow(trie: Trie, node: int, keys: Ints, token: int, column: int) -> int:
 
 @kernel
 def _match(trie: Trie, text: Text, sentences: Ints, keys: Ints, latest: Ints, out: Ints) -> int:
-    """The number of rows filled, or -1 if `out` is too short. latest[g] is group g's last row."""
+    """How many matches went in `out`, or -1 if it is too short. latest[g] is group g's last."""
     count = 0
     for sentence in range(len(sentences) - 1):
         limit = sentences[sentence + 1]
         for first in range(sentences[sentence], limit):
-            if keys[first, 0] < 0 or _is_silent(text, keys, first):
+            if not 0 <= keys[first, 0] < len(trie.piece) or _is_silent(text, keys, first):
                 continue
             node, token, capitals = _follow(trie, keys[first, 0], keys, first, 1), first, 0
             while node != MISSING:
@@ -87,16 +87,16 @@ def _match(trie: Trie, text: Text, sentences: Ints, keys: Ints, latest: Ints, ou
                     if trie.capitals[sense] != ANY_CASE and trie.capitals[sense] != capitals:
                         continue
                     group = trie.group[sense]
-                    row = latest[group]
-                    if row == MISSING or out[row, 1] <= first:
-                        if count == len(out):
+                    at = latest[group]
+                    if at == MISSING or out[1, at] <= first:
+                        if count == out.shape[1]:
                             return -1
-                        row = latest[group] = count
+                        at = latest[group] = count
                         count += 1
-                    elif out[row, 0] < first or out[row, 1] == token:
+                    elif out[0, at] < first or out[1, at] == token:
                         continue  # inside an earlier match, or no longer than a preferred one
-                    out[row, 0], out[row, 1] = first, token
-                    out[row, 2], out[row, 3] = group, trie.entry[sense]
+                    out[0, at], out[1, at] = first, token
+                    out[2, at], out[3, at] = group, trie.entry[sense]
                 while token < limit and _is_silent(text, keys, token):
                     token += 1
                 node = _follow(trie, node, keys, token, 0) if token < limit else MISSING
@@ -157,12 +157,12 @@ class Lexicon:
         if keys.shape != (len(tokens), KEY_WIDTH):
             raise ValueError(f"keys of shape {keys.shape} do not fit {len(tokens)} tokens")
         text = (tokens.characters, tokens.starts, tokens.ends)
-        count, room = -1, len(tokens)
+        count, room = -1, len(tokens) * min(len(self.groups), 2)
         while count < 0:
-            out, latest = np.empty((room, 4), np.int64), np.full(len(self.groups), MISSING)
+            out, latest = np.empty((4, room), np.int64), np.full(len(self.groups), MISSING)
             count = _match(self._trie, text, tokens.sentences, keys, latest, out)
             room *= 4
-        return Matches(*out[:count].T.copy())
+        return Matches(*out[:, :count])
 
     def identifier(self, entry: int) -> str | None:
         data, bounds = self._identifiers

@@ -11,20 +11,11 @@ APOSTROPHES = "'’"
 _POSSESSIVE = re.compile(rf"[{APOSTROPHES}] ?[sS]\b")
 _IGNORED = re.compile(rf"[-‐‑‒–—−_{APOSTROPHES}]")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad]")  # and the soft hyphen
+_INVERSION = re.compile(r",\s+")
 _PIECE = re.compile(r"[^\W\d]+|\d+|\S")
 _PREFIX = re.compile(r"(non|anti|pre|post)(.{5,})")  # written with or without a hyphen
 
-_SAME = {
-    **dict(zip("αβγδεκ", ["alpha", "beta", "gamma", "delta", "epsilon", "kappa"], strict=True)),
-    "i": "1",
-    "ii": "2",
-    "iii": "3",
-    "iv": "4",
-    "vi": "6",
-    "vii": "7",
-    "viii": "8",
-    "ix": "9",
-}
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "κ": "kappa"}
 
 # (ending, replacement, the shortest word that it applies to). The first that fits is used.
 _PLURALS = (
@@ -65,7 +56,7 @@ def _plain(piece: str) -> str:
                 break
     if len(piece) >= _SHORTEST_BRITISH:
         piece = _BRITISH.sub(lambda found: _AMERICAN[found[0]], piece)
-    return _SAME.get(piece, piece)
+    return _GREEK.get(piece, piece)
 
 
 def without_possessives(text: str) -> str:
@@ -74,7 +65,7 @@ def without_possessives(text: str) -> str:
 
 def pieces_of(word: str) -> list[str]:
     """What a token is matched as: "SCA1" and "Sca-1" are both sca, 1; a hyphen is nothing."""
-    if word[-1:] == "s" and word[-3:-1].isupper() and len(word) == 3:  # MIs, but not MIS
+    if word[-1:] == "s" and len(word) > 2 and word[-3:-1].isupper():  # MIs, but not MIS
         word = word[:-1]
     word = fold(word)
     if word.isascii() and word.isalpha():
@@ -94,15 +85,6 @@ def capitals_in(word: str) -> int:
 
 
 def word_orders(term: str) -> list[str]:
-    """A term in its natural order, and then in any other that text may use.
-
-    "Leukemia, Myeloid, Acute" is "Acute Myeloid Leukemia", "Myeloid Leukemia Acute", or as it
-    stands, with or without its commas.
-    """
-    parts = term.split(", ")
-    if len(parts) == 1:
-        return parts
-    orders = [" ".join(reversed(parts)), term, " ".join(parts)]
-    if len(parts) > 2:
-        orders.append(" ".join([parts[1], parts[0], *parts[2:]]))
-    return orders
+    """A term in its natural order first: "Anemia, Hemolytic" is "Hemolytic Anemia"."""
+    parts = _INVERSION.split(term) if "," in term else [term]
+    return parts if len(parts) == 1 else [" ".join(reversed(parts)), term, " ".join(parts)]

@@ -2,7 +2,8 @@
 
 Node p, for each piece p of the vocabulary, stands for that piece alone. Deeper nodes follow level
 by level, so the children of a node are a run of nodes, sorted by piece. A node where terms end has
-senses, the preferred first.
+senses, the preferred first. Against a hash table of edges, sorted runs search no slower, take less
+room, and need no rebuilding when a model loads.
 """
 
 from collections.abc import Iterable, Iterator
@@ -76,7 +77,8 @@ def _spelt_out(terms: Iterable[NumberedTerm]) -> Iterator[tuple[str, int, int, b
 def _uses(words: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:
     last, first = np.diff(owners, append=-1) != 0, np.diff(owners, prepend=-1) != 0
     pairs = np.sort(owners << 32 | words)
-    return pairs[np.diff(pairs, prepend=-1) != 0] & 0xFFFFFFFF, words[last], words[first & last]
+    distinct = pairs[np.diff(pairs, prepend=-1) != 0].astype(np.int32)  # the low half: the word
+    return distinct, words[last], words[first & last]
 
 
 def _analyse(rows: list[tuple[str, int, int, bool, int]], words: _Words) -> _Batch:
@@ -87,7 +89,9 @@ def _analyse(rows: list[tuple[str, int, int, bool, int]], words: _Words) -> _Bat
     length, letters, capitals = (
         np.bincount(owners, facts[:, column], len(rows)).astype(np.int64) for column in range(3)
     )
-    acronym = (letters <= ACRONYM_LETTERS) & ((capitals >= 2) | (letters <= 2))
+    acronym = (np.maximum(letters, capitals) <= ACRONYM_LETTERS) & (
+        (capitals >= 2) | (letters <= 2)
+    )
     rank = 2 * (1 - main) + (order > 0)
     terms = np.stack([length, group, entry, np.where(acronym, capitals, ANY_CASE), rank], 1)
     kept = (length > 0) & (length <= MAX_TERM_PIECES)
