@@ -25,6 +25,13 @@ def shown() -> Iterator[None]:
         _shown.reset(previous)
 
 
+def say(message: str) -> bool:
+    """Print a line above any bar, if bars are shown. Returns whether they are."""
+    if _shown.get():
+        sys.stderr.write(f"\r{message}\x1b[K\n")
+    return _shown.get()
+
+
 class Bar:
     """One line that redraws itself, and is wiped when its `with` block ends."""
 

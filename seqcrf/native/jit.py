@@ -4,11 +4,31 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+from numba.core import event
+
+from seqcrf import progress
 
 Compiled = Callable[..., Any]
 
 # Without Numba's runtime a kernel cannot allocate, and so counts no references in its loops.
 _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Announcer(event.Listener):
+    """Explains the wait, the first time that this process finds a kernel missing from the cache."""
+
+    def __init__(self) -> None:
+        self._said = False
+
+    def on_start(self, _: Any) -> None:
+        if not self._said:
+            self._said = progress.say("Compiling for this processor; later runs skip this.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Compiled) -> Compiled:

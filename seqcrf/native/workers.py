@@ -8,6 +8,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, Self, TypeVar
 
 from seqcrf.errors import InputError
@@ -56,7 +57,7 @@ class Workers:
         pending: deque[Future[Result]] = deque()
         try:
             for item in items:
-                pending.append(self._pool.submit(function, item))
+                pending.append(self._pool.submit(copy_context().run, function, item))
                 if len(pending) > self.threads:
                     yield pending[0].result()
                     pending.popleft()

@@ -1,0 +1,1 @@
+"""The demo's sample, installed as `seqcrf.data`."""
