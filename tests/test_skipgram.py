@@ -34,11 +34,11 @@ def topical_text(lines, seed=0, words=400, length=20):
     return text, np.repeat(lines * length * shares / shares.sum() / TOPICS, TOPICS).astype(int)
 
 
-def held_out_loss(vectors, nodes, tree):
+def held_out_loss(fit):
     text, _ = topical_text(200, seed=1)
-    paths = reference.paths_of(*tree)
+    paths = reference.paths_of(*fit.tree)
     windows = list(reference.windows(text, np.full(len(text), 3)))
-    total = sum(reference.loss(vectors[near], nodes, paths[text[t]]) for t, near in windows)
+    total = sum(reference.loss(fit.vectors[near], fit.nodes, paths[text[t]]) for t, near in windows)
     return total / sum(len(near) for _, near in windows)
 
 
@@ -61,7 +61,7 @@ def test_words_are_kept_by_word2vecs_formula_and_reaches_are_uniform():
     expected = np.minimum((np.sqrt(shares / 1e-3) + 1) * 1e-3 / shares, 1)
     text = np.tile([0, 1, 2, 3, 4, BREAK], 100_000)
     kept, reaches = np.empty_like(text), np.empty_like(text)
-    count = draw(text, keep_chances(counts, 1e-3), 5, 7, kept, reaches)
+    count = draw(text, 0, len(text), keep_chances(counts, 1e-3), 5, 7, kept, reaches)
     found = np.bincount(kept[:count] + 1, minlength=6) / 100_000
     assert found == pytest.approx([1, *expected, 0], abs=0.004)
     assert np.bincount(reaches[:count]) / count == pytest.approx([0] + [0.2] * 5, abs=0.004)
@@ -93,7 +93,7 @@ def test_the_kernel_matches_the_reference(dim, window, busy):
     words, counts = topical_text(20, words=40)
     words[[0, 5, 6, 8]] = BREAK
     words = words[:-1]
-    reaches = random.integers(1, window + 1, len(words))
+    reaches = random.integers(0, window + 1, len(words))
     tree, (width, mould) = huffman_tree(counts), layout(dim)
     vectors, nodes = np.zeros((40, width), np.float32), np.zeros((39 + busy, width), np.float32)
     vectors[:, :dim] = random.normal(size=(40, dim)) * 2 / dim**0.5
@@ -141,6 +141,13 @@ def test_batches_cover_the_text_once_an_epoch_as_the_rate_falls_to_zero():
     assert [each.last_rate for each in batches] == pytest.approx(0.025 * (1 - done[1:] / 2100))
 
 
+def test_every_pair_of_a_long_line_is_trained_once_across_batches():
+    text = np.arange(50_000) % 2
+    trainer = training.Trainer(np.bincount(text), Settings(window=1, sample=0), 1)
+    pairs = sum(trainer.learn(text, batch)[1] for batch in trainer.batches(len(text), 999, 0))
+    assert pairs == 2 * (len(text) - 1)
+
+
 def test_one_thread_repeats_exactly_and_words_of_a_topic_lie_together():
     text, counts = topical_text(3000)
     first, again, other = (skipgram.fit(text, counts, Settings(seed=s), 1) for s in (1, 1, 2))
@@ -159,28 +166,21 @@ def test_the_loss_is_the_mean_over_pairs():
     assert fit.losses == pytest.approx([np.log(4)] * 2, abs=1e-5)
 
 
-def test_sixteen_threads_learn_as_well_as_one(monkeypatch):
-    text, counts = topical_text(6000)
-    settings = Settings(epochs=2, sample=0)
-    monkeypatch.setattr(training, "_BATCH", 1000)
-    fits = [skipgram.fit(text, counts, settings, threads) for threads in (1, 16)]
-
-    # Few cores run few threads at once. Here all sixteen take turns, a word or two at a time.
-    trainer = training.Trainer(counts, settings, 16)
-    for epoch in range(2):
+def in_turns(text, counts, settings, threads):
+    """Few cores run few threads at once. Here all the workspaces take turns, a few words each."""
+    trainer = training.Trainer(counts, settings, threads)
+    for epoch in range(settings.epochs):
         for batch in trainer.batches(len(text), 7, epoch):
             trainer.learn(text, batch)
-    alone = training.Trainer(counts, settings, 1)
-    for epoch in range(2):
-        for batch in alone.batches(len(text), 7, epoch):
-            alone.learn(text, batch)
-    fits += [alone.result([]), trainer.result([])]
+    return trainer.result([])
 
-    one, many, one_in_turns, many_in_turns = (
-        held_out_loss(fit.vectors, fit.nodes, fit.tree) for fit in fits
-    )
-    assert many == pytest.approx(one, rel=0.003)
-    assert many_in_turns == pytest.approx(one_in_turns, rel=0.003)
+
+@pytest.mark.parametrize("train", [skipgram.fit, in_turns])
+def test_sixteen_threads_learn_as_well_as_one(train, monkeypatch):
+    monkeypatch.setattr(training, "_BATCH", 1000)
+    text, counts = topical_text(6000)
+    one, many = (train(text, counts, Settings(epochs=2, sample=0), n) for n in (1, 16))
+    assert held_out_loss(many) == pytest.approx(held_out_loss(one), rel=0.003)
 
 
 def test_a_wide_window_on_repetitive_text_stays_stable():

@@ -53,7 +53,7 @@ def descend(
     rates: Floats,
     group: int,
 ) -> tuple[float, int]:
-    """Train in place, `group` context words to a step; word2vec's own is 1. Gives loss and pairs."""
+    """Train in place, `group` context words to a step (word2vec: 1). Returns loss and pairs."""
     total, pairs = 0.0, 0
     for t, window in windows(words, reaches):
         rows, signs = paths[words[t]]

@@ -172,6 +172,7 @@ def descend(
     for t in range(len(words)):
         if words[t] == BREAK:
             start = t + 1
+        if words[t] == BREAK or reaches[t] == 0:
             continue
         while end < len(words) and (end <= t or words[end] != BREAK):
             end += 1

@@ -27,21 +27,31 @@ def _uniforms(seed: int, i: int) -> tuple[float, float]:
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     z ^= z >> np.uint64(31)
-    return np.uint32(z >> _HALF) / 2.0**32, np.uint32(z) / 2.0**32  # type: ignore[return-value]
+    return np.uint32(z >> _HALF) / 2.0**32, np.uint32(z) / 2.0**32
 
 
 @kernel
-def draw(text: Ints, chances: Floats, window: int, seed: int, kept: Ints, reaches: Ints) -> int:
+def draw(
+    text: Ints,
+    first: int,
+    last: int,
+    chances: Floats,
+    window: int,
+    seed: int,
+    kept: Ints,
+    reaches: Ints,
+) -> int:
     """Copy the breaks and the surviving words to `kept`, and return how many there are.
 
-    Each gets a reach from 1 to `window`. A number beyond the vocabulary never survives.
+    A word of text[first:last] gets a reach from 1 to `window`; the others, which serve only as
+    context, get 0. A number beyond the vocabulary never survives.
     """
     count = 0
     for i in range(len(text)):
         word = text[i]
         luck, share = _uniforms(seed, i)
         kept[count] = max(word, BREAK)
-        reaches[count] = 1 + int(share * window)
+        reaches[count] = 1 + int(share * window) if first <= i < last else 0
         if word < len(chances):
             count += word < 0 or luck < chances[word]
     return count

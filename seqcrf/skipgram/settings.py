@@ -8,7 +8,7 @@ from seqcrf.errors import InputError
 
 BREAK = -1  # among word numbers, the end of a line: no window reaches across it
 
-_LARGEST = 2**31 - 1
+_LIMITS = {"dim": 100_000, "window": 10**9, "epochs": 10**9, "min_count": 10**18}
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("dim", "window", "epochs", "min_count"):
+        for name, limit in _LIMITS.items():
             value = getattr(self, name)
-            if not isinstance(value, Integral) or not 1 <= int(value) <= _LARGEST:
-                raise InputError(f"{name} is {value!r}; use a whole number from 1 to {_LARGEST:,}")
+            if not isinstance(value, Integral) or not 1 <= int(value) <= limit:
+                raise InputError(f"{name} is {value!r}; use a whole number from 1 to {limit:,}")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"seed is {self.seed!r}; use a whole number, 0 or more")
         if not 0 <= self.sample < 1:

@@ -1,7 +1,7 @@
 """The epochs: batches of text go to threads, at a learning rate that falls linearly to zero.
 
 Departure from word2vec: each epoch takes its batches in a new random order, so that the last file
-of a mixed corpus does not have the last word. No window reaches across two batches.
+of a mixed corpus does not have the last word.
 """
 
 import math
@@ -24,6 +24,7 @@ from seqcrf.skipgram.strips import layout
 
 _BATCH = 16_384  # tokens
 _BATCH_WORK = 2**28  # the most tokens x window x dim in a batch, so that Ctrl-C is heard
+_MARGIN = 16  # windows of text read on each side of a batch, as context; subsampling thins it
 _BUSY_NODES = 512
 
 
@@ -81,8 +82,8 @@ class Trainer:
     def batches(self, tokens: int, size: int, epoch: int) -> Iterator[Batch]:
         fall = self._settings.rate / (self._settings.epochs * tokens)
         to_come = (self._settings.epochs - epoch) * tokens
-        for start in self._random.permutation(np.arange(0, tokens, size)):
-            length = min(size, tokens - int(start))
+        for start in self._random.permutation(np.arange(0, tokens, size)).tolist():
+            length = min(size, tokens - start)
             seed = int(self._random.integers(2**63))
             yield Batch(
                 slice(start, start + length), fall * to_come, fall * (to_come - length), seed
@@ -91,9 +92,13 @@ class Trainer:
 
     def learn(self, text: Text, batch: Batch) -> tuple[float, int]:
         """Train on one batch. Returns its summed loss, and the number of pairs."""
-        words = np.array(text[batch.part], np.int64)
+        window = int(self._settings.window)
+        margin = min(_MARGIN * window, _BATCH)
+        start = max(batch.part.start - margin, 0)
+        words = np.array(text[start : batch.part.stop + margin], np.int64)
+        centres = batch.part.start - start, batch.part.stop - start
         reaches = np.empty_like(words)
-        kept = draw(words, self._chances, int(self._settings.window), batch.seed, words, reaches)
+        kept = draw(words, *centres, self._chances, window, batch.seed, words, reaches)
         work = self._idle.get()
         try:
             return descend(
@@ -133,7 +138,7 @@ def fit(
             f"and the text has {len(counts) if len(text) else 0}; add text, or lower min_count"
         )
 
-    size = min(max(_BATCH_WORK // (settings.window * settings.dim), 256), _BATCH)
+    size = min(max(_BATCH_WORK // (int(settings.window) * int(settings.dim)), 64), _BATCH)
     losses, pairs_seen, done = [], 0, 0
     title, batches = f"Embedding, window {settings.window}", -(-len(text) // size)
     with Workers(threads) as workers, Bar(title, settings.epochs * batches) as bar:
