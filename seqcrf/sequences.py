@@ -4,7 +4,7 @@
     v = unit(concatenate(unit(e), unit(l))),  where unit(x) = x / |x| and unit(0) = 0
 
 A word with no embedding has a row of zeros, which skips it; if all do, the lexical half stands
-alone. Departure: none, but both halves have length 1 or 0, so each is scaled only once.
+alone. Since each half of v has length 1 or 0 before the last step, it is scaled only once.
 """
 
 import numpy as np
@@ -13,6 +13,8 @@ from seqcrf.arrays import Floats, Ints, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd import LANES64, fma, load, splat, total
+
+_SEQUENCES_PER_CALL = 8192
 
 
 @inline
@@ -78,7 +80,9 @@ def sequence_vectors(embeddings: Floats, lexical: Floats, members: Ints, bounds:
     dims = embeddings.shape[1], lexical.shape[1]
     sums = np.empty((2, round_up(max(dims), LANES64)))
     vectors = np.empty((len(bounds) - 1, sum(dims)), np.float32)
-    bad = _combine(embeddings, lexical, members, bounds, sums, vectors)
-    if bad >= 0:
-        raise InputError(f"a word of sequence {bad} has NaN or infinity in its vector; mend it")
+    for first in range(0, len(vectors), _SEQUENCES_PER_CALL):
+        part = vectors[first : first + _SEQUENCES_PER_CALL]
+        bad = _combine(embeddings, lexical, members, bounds[first:], sums, part)
+        if bad >= 0:
+            raise InputError(f"a word vector of sequence {first + bad} is not finite; mend it")
     return vectors

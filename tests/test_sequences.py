@@ -30,6 +30,12 @@ def test_lexical_half_stands_alone_without_embeddings():
     assert not vector[:5].any() and np.linalg.norm(vector[5:]) == pytest.approx(1)
 
 
+def test_a_vector_does_not_depend_on_the_batch():
+    members = np.random.default_rng(0).integers(20, size=40_000)
+    vectors = sequence_vectors(*tables(), members, np.arange(0, 40_001, 2))
+    np.testing.assert_array_equal(vectors[-1:], sequence_vectors(*tables(), members[-2:], [0, 2]))
+
+
 def test_no_sequences():
     assert sequence_vectors(*tables(), [], [0]).shape == (0, 12)
 
@@ -55,5 +61,5 @@ def test_bad_tables():
     with pytest.raises(InputError, match="shapes"):
         sequence_vectors(embeddings[1:], lexical, [0], [0, 1])
     embeddings[3, 2] = np.nan
-    with pytest.raises(InputError, match=r"sequence 1 .*NaN"):
+    with pytest.raises(InputError, match="sequence 1 is not finite"):
         sequence_vectors(embeddings, lexical, [2, 3], [0, 1, 2])

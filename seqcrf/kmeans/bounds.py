@@ -20,7 +20,7 @@ from seqcrf.kmeans.distances import (
     lanes_within,
     least_of,
     measure,
-    panel_width,
+    new_tile,
     sweep,
 )
 from seqcrf.native.jit import inline, kernel
@@ -29,6 +29,7 @@ from seqcrf.native.workers import Workers
 
 _SMALLEST_GROUP = 16
 _POWER_ITERATIONS = 3
+_SETTLED = -1  # in place of a leading distance: this step has no doubt about the point
 
 
 def neighbours_together(centres: Floats) -> Floats:
@@ -114,6 +115,7 @@ def _assign(
     queues: Ints,
     out: Floats,
 ) -> None:
+    """`margins` are the relative rounding errors of one addition and of a whole distance."""
     (step_error, sum_error), width = margins, 2 * lanes_of(panels)
     for first in range(0, len(points), BLOCK):
         last = min(first + BLOCK, len(points))
@@ -127,23 +129,23 @@ def _assign(
         for g in range(len(panels)):
             _measure_group(points, panels, g, queues[g], labels, lower, leaders, out)
         for i in range(first, last):
-            if leaders[i, 0] >= 0:
+            if leaders[i, 0] != _SETTLED:
                 upper[i] = np.sqrt(leaders[i, 0])
                 lower[i, labels[i] // width] = np.sqrt(leaders[i, 1])
-                leaders[i, 0] = -1
+                leaders[i, 0] = _SETTLED
 
 
 class Bounds:
     """Each point's label and bounds. They start loose, so the first step measures everything."""
 
-    def __init__(self, points: Floats, groups: int) -> None:
-        n, dtype = len(points), points.dtype.type
+    def __init__(self, points: Floats, panels: Floats) -> None:
+        n, dtype, (groups, _, width) = len(points), points.dtype.type, panels.shape
         self._points = points
         self.labels = np.zeros(n, np.int32)
         self._upper = np.zeros(n, dtype)
-        self._lower = aligned_zeros((n, round_up(groups, panel_width(points) // 2)), dtype)
+        self._lower = aligned_zeros((n, round_up(groups, width // 2)), dtype)
         self._lower[:, groups:] = np.inf
-        self._leaders = np.empty((n, 2), dtype)
+        self._leaders = np.full((n, 2), _SETTLED, dtype)
         epsilon = float(np.finfo(dtype).eps)
         self._margins = 2 * epsilon, (points.shape[1] + 8) * epsilon
 
@@ -158,7 +160,6 @@ class Bounds:
         def visit(first: int, last: int) -> None:
             points, *parts = (array[first:last] for array in (self._points, *state))
             queues = np.empty((groups, 1 + BLOCK), np.int64)
-            out = np.empty((TILE, width), panels.dtype)
-            _assign(points, panels, shifts, falls, self._margins, *parts, queues, out)
+            _assign(points, panels, shifts, falls, self._margins, *parts, queues, new_tile(panels))
 
         sweep(workers, visit, len(self.labels), panels)

@@ -11,6 +11,7 @@ from seqcrf.kmeans.distances import (
     lanes_within,
     least_of,
     measure,
+    new_tile,
     panels_of,
     points_per_call,
 )
@@ -53,7 +54,7 @@ class Centres:
     def nearest(self, points: ArrayLike) -> Ints:
         """Each row's nearest centre, as int32; of equally near ones, the lowest number."""
         panels = self._panels
-        _, d, width = panels.shape
+        d = panels.shape[1]
         table = np.ascontiguousarray(points, panels.dtype)
         if table.ndim != 2 or table.shape[1] != d:
             raise InputError(f"points have shape {table.shape}; pass rows of {d}, like the centres")
@@ -61,8 +62,7 @@ class Centres:
             table = table.copy()
         labels = np.empty(len(table), np.int32)
         rows, best = np.empty(_BATCH, np.int64), np.empty(_BATCH, panels.dtype)
-        out = np.empty((TILE, width), panels.dtype)
-        step = points_per_call(panels)
+        out, step = new_tile(panels), points_per_call(panels)
         for first in range(0, len(table), step):
             part = slice(first, first + step)
             bad = _search(table[part], panels, rows, best, out, labels[part])

@@ -45,18 +45,20 @@ def as_table(values: ArrayLike, name: str) -> Floats:
     raise InputError(f"{name} of type {table.dtype} reach {size:g}; rescale them, as float64")
 
 
-def panel_width(table: Floats) -> int:
-    return 2 * (simd.LANES32 if table.dtype == np.float32 else simd.LANES64)
-
-
 def panels_of(centres: Floats) -> Floats:
     """The last panel is filled up with centres at infinity, which are never the nearest."""
-    width, (k, d) = panel_width(centres), centres.shape
+    k, d = centres.shape
+    width = 2 * (simd.LANES32 if centres.dtype == np.float32 else simd.LANES64)
     padded = np.full((round_up(k, width), d), np.inf, centres.dtype)
     padded[:k] = centres
     panels = aligned_zeros((len(padded) // width, d, width), centres.dtype.type)
     panels[:] = padded.reshape(-1, width, d).transpose(0, 2, 1)
     return panels
+
+
+def new_tile(panels: Floats) -> Floats:
+    """Room for what `measure` finds."""
+    return aligned_zeros((TILE, panels.shape[2]), panels.dtype.type)
 
 
 @inline
@@ -67,7 +69,7 @@ def _add(sums: tuple[Vector, Vector], low: Vector, high: Vector, x: float) -> tu
 
 @inline
 def measure(points: Floats, rows: Ints, start: int, end: int, panel: Floats, out: Floats) -> None:
-    """out[t, lane] = |centre - points[rows[start + t]]|^2 for t < TILE, stopping short of `end`."""
+    """out[t, lane] = |centre - points[rows[start + t]]|^2 for t < TILE and start + t < end."""
     lanes, last = lanes_of(panel), end - 1
     x0, x1 = points[rows[start]], points[rows[min(start + 1, last)]]
     x2, x3 = points[rows[min(start + 2, last)]], points[rows[min(start + 3, last)]]
@@ -114,7 +116,7 @@ def points_per_call(panels: Floats) -> int:
 
 def sweep(workers: Workers, visit: Callable[[int, int], None], count: int, panels: Floats) -> None:
     """visit(first, last) on runs of whole blocks of points, each taken by the next free thread."""
-    runs, first = deque[tuple[int, int]](), 0
+    runs, first = [], 0
     while first < count:  # runs shrink, so that the threads finish together
         share = round_up(-(-(count - first) // (2 * workers.threads - 1)), BLOCK)
         last = min(first + min(share, points_per_call(panels)), count)

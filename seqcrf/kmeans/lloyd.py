@@ -107,7 +107,7 @@ def refine(points: Floats, seeds: Floats, max_iterations: int, workers: Workers)
     """Iterate from the centres `seeds`, until no point changes cluster."""
     centres, panels = seeds.copy(), panels_of(seeds)
     (k, d), (groups, _, width) = centres.shape, panels.shape
-    bounds, shifts = Bounds(points, groups), np.zeros(groups * width)
+    bounds, shifts = Bounds(points, panels), np.zeros(groups * width)
     counted = np.full(len(points), _NO_CLUSTER, np.int32)
     sizes, residuals, changed = np.zeros(k, np.int64), np.zeros((k, d)), np.zeros(k, bool)
     scatter = np.zeros(d)  # the inertia, by coordinate

@@ -7,7 +7,7 @@ that lowers sum(D) most. Plain seeding has one trial, and greedy seeding 2 + ln 
 Departure, in the work but not in the distribution: one pass over the points serves many centres.
 A pool of candidates is drawn from D as it stands, D_old. When its turn comes, candidate c counts
 as a trial with chance D[c] / D_old[c], which makes it a draw from the present D (rejection
-sampling). As D only falls, the pass need only note the few points within D_old of each candidate.
+sampling). D never rises, so the pass notes only the few points within D_old of each candidate.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from seqcrf.kmeans.distances import (
     TILE,
     lanes_within,
     measure,
-    panel_width,
+    new_tile,
     panels_of,
     sweep,
 )
@@ -113,7 +113,7 @@ def _take_notes(points: Floats, pool: Ints, D: Floats, notes: _Notes, workers: W
     panels = panels_of(points[pool])
 
     def visit(first: int, last: int) -> None:
-        rows, out = np.empty(BLOCK, np.int64), np.empty((TILE, panel_width(points)), points.dtype)
+        rows, out = np.empty(BLOCK, np.int64), new_tile(panels)
         _note_closer(points, panels, D, notes, rows, out, first, last)
 
     sweep(workers, visit, len(points), panels)
