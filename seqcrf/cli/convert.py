@@ -1,0 +1,24 @@
+import click
+
+from seqcrf import formats
+from seqcrf.cli.options import from_option, to_option
+
+
+@click.command("convert")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@from_option
+@to_option
+@click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
+def command(
+    inputs: tuple[str, ...],
+    source_format: str | None,
+    target_format: str | None,
+    output: str | None,
+) -> None:
+    """Convert a corpus to another format, and say what that format could not hold.
+
+    INPUT is a file, a folder, or - for standard input. Without --to, the output's suffix gives the
+    format, else it is jsonl.
+    """
+    if losses := formats.write(formats.stream(inputs, source_format), output, target_format):
+        click.echo(f"Not kept in this format: {losses}.", err=True)

@@ -1,0 +1,146 @@
+"""JSON Lines: an object a line with "id", "text" and "spans"; also Prodigy's and doccano's."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from seqcrf.formats import meta
+from seqcrf.formats.shapes import expect, json_values
+from seqcrf.formats.source import Flaw, Source, mention, shown
+from seqcrf.formats.target import Losses
+from seqcrf.text.document import Document, Span
+
+_OWN_KEY = "seqcrf"  # holds tokens and meta, so that a conversion through JSON Lines loses nothing
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
+_OWN_SHAPE = {
+    "sentences": [[(int, int)]],
+    "meta": {key: shape for key, (shape, _) in meta.KEYS.items()},
+}
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+# JSON allows these inside a string, but str.splitlines would cut the line there.
+_SEPARATORS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+def read(source: Source) -> Iterator[Document]:
+    count = declined = 0
+    for line, value in json_values(source):
+        for record in value if isinstance(value, list) else [value]:
+            count += 1
+            if _declined(record):
+                declined += 1
+            else:
+                yield from source.parse(line, _document, record, source.numbered(count))
+    if declined:
+        message = '%s: left out %d records whose "answer" is "reject" or "ignore"'
+        logging.getLogger("seqcrf").warning(message, source.place, declined)
+
+
+def _declined(record: Any) -> bool:
+    """Prodigy exports the examples that were turned down beside those that were accepted."""
+    return isinstance(record, dict) and record.get("answer") in ("reject", "ignore")
+
+
+def _take(fields: dict[str, Any], *names: str) -> Any:
+    """Remove and return the first of these keys that is there, in any letter case."""
+    for name in names:
+        if name in fields:
+            return fields.pop(name)
+    for key in fields:
+        if key.strip().lower() in names:
+            return fields.pop(key)
+    return None
+
+
+def _document(record: Any, default_id: str) -> Document:
+    fields = dict(expect(record, dict, "the record"))
+    text = _take(fields, "text", "data")
+    if text is None:
+        raise Flaw(f'no "text" among the keys {shown(list(record))}; put the text under that key')
+    name = _take(fields, "id")
+    document = Document(default_id if name is None else str(name), expect(text, str, '"text"'))
+    for key in [key for key in fields if key.strip().lower() in _SPAN_KEYS]:
+        if key.strip().lower() == "spans" or _lists_spans(fields[key]):
+            items = fields.pop(key)
+            listed = expect([] if items is None else items, list, shown(key))
+            document.spans += [_span(text, item) for item in listed if not _declined(item)]
+    own = expect(fields.pop(_OWN_KEY, {}), _OWN_SHAPE, f'"{_OWN_KEY}"')
+    document.meta = own.get("meta", {}) | ({"fields": fields} if fields else {})
+    if "sentences" in own:
+        document.sentences = _sentences(own["sentences"], text)
+        document.per_token = own.get("per_token") is True
+    return document
+
+
+def _lists_spans(value: Any) -> bool:
+    """doccano uses the same keys for the classes of a whole document, which are strings."""
+    return isinstance(value, list) and not (value and all(isinstance(v, str) for v in value))
+
+
+def _whole(value: Any, name: str) -> int:
+    """Data frames write 3 as 3.0, and some exports as "3"."""
+    if isinstance(value, str) and value.isdecimal() and len(value) < 20:
+        return int(value)
+    whole = isinstance(value, float) and value.is_integer()
+    return int(value) if whole else expect(value, int, name)
+
+
+def _span(text: str, item: Any) -> Span:
+    if isinstance(item, list):
+        item = dict(zip(("start", "end", "label"), item, strict=False))
+    item = dict(expect(item, dict, "a span"))
+    start = _whole(_take(item, "start", "start_offset"), 'a span\'s "start"')
+    end = _whole(_take(item, "end", "end_offset"), 'a span\'s "end"')
+    label = _take(item, "label", "type")
+    label = str(label) if type(label) is int else expect(label, str, 'a span\'s "label"')
+    quoted = expect(_take(item, "text") or "", str, 'a span\'s "text"')
+    span = mention(text, start, end, label, quoted)
+    identifier, confidence = _take(item, "identifier"), _take(item, "confidence")
+    if not (confidence is None or (type(confidence) in (int, float) and 0 <= confidence <= 1)):
+        raise Flaw(f'"confidence" is {shown(confidence)}; it must be a number from 0 to 1')
+    span.identifier, span.confidence = None if identifier is None else str(identifier), confidence
+    return span
+
+
+def _sentences(listed: list[list[list[int]]], text: str) -> list[list[tuple[int, int]]]:
+    at = 0
+    for sentence in listed:
+        for start, end in sentence:
+            if not at <= start < end <= len(text):
+                raise Flaw(f"token {start}-{end} is out of order or outside the text; correct it")
+            at = end
+    return [[(start, end) for start, end in sentence] for sentence in listed if sentence]
+
+
+def to_record(document: Document) -> dict[str, Any]:
+    spans = []
+    for span in document.spans:
+        words = document.text[span.start : span.end]
+        item: dict[str, Any] = {
+            "start": span.start,
+            "end": span.end,
+            "label": span.label,
+            "text": words,
+        }
+        if span.confidence is not None:
+            item["confidence"] = span.confidence
+        if span.identifier is not None:
+            item["identifier"] = span.identifier
+        spans.append(item)
+    record: dict[str, Any] = {"id": document.id, "text": document.text, "spans": spans}
+    for key, value in document.meta.get("fields", {}).items():
+        record.setdefault(key, value)
+    own: dict[str, Any] = {}
+    if document.sentences is not None:
+        own |= {"sentences": document.sentences, "per_token": document.per_token}
+    if rest := {key: value for key, value in document.meta.items() if key != "fields"}:
+        own["meta"] = rest
+    return record | {_OWN_KEY: own} if own else record
+
+
+def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
+    for document in documents:
+        line = _ENCODER.encode(to_record(document))
+        for separator, escape in _SEPARATORS.items():
+            line = line.replace(separator, escape)
+        out.write(line + "\n")

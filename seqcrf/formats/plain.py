@@ -1,0 +1,46 @@
+"""Plain text: a document a file (`text`), or a document a line (`lines`)."""
+
+from collections.abc import Iterable, Iterator
+from statistics import median
+from typing import IO
+
+from seqcrf.formats.source import BLOCK, Source
+from seqcrf.formats.target import Losses
+from seqcrf.text.document import Document
+
+_WIDEST_WRAP = 100
+
+
+def holds_a_document_a_line(source: Source) -> bool:
+    """A long file of unwrapped lines with no blank between them is a collection, not one note."""
+    lines = source.head_lines()
+    return (
+        len(source.head) == BLOCK
+        and len(lines) > 1
+        and all(map(str.strip, lines))
+        and median(map(len, lines)) > _WIDEST_WRAP
+    )
+
+
+def read_text(source: Source) -> Iterator[Document]:
+    yield from source.parse(None, Document, source.name, source.text())
+
+
+def read_lines(source: Source) -> Iterator[Document]:
+    for number, line in source.lines():
+        if line.strip():
+            yield from source.parse(number, Document, source.numbered(number), line)
+
+
+def write_text(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
+    for number, document in enumerate(documents):
+        if number:
+            losses.add("document boundaries (now blank lines)")
+            out.write("\n\n")
+        out.write(document.text)
+
+
+def write_lines(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
+    for document in documents:
+        losses.add("empty documents (now blank lines)", not document.text.strip())
+        out.write(losses.one_line(document.text) + "\n")

@@ -1,0 +1,168 @@
+"""What readers share: an open file, its limits, and the checks that every mention passes."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from io import TextIOWrapper
+from itertools import chain
+from pathlib import Path
+from typing import Any, cast
+
+from seqcrf import files
+from seqcrf.errors import InputError
+from seqcrf.text.document import Document, Span
+
+MAX_CHARACTERS = 100_000_000  # in a document, a line, or a JSON file that is not JSON Lines
+BLOCK = 1 << 16  # characters read at a time; the first block decides the format
+
+OnError = Callable[[InputError], object]
+
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
+
+
+class Flaw(Exception):
+    """What is wrong with one document. `Source.parse` adds the place."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        self.message, self.line = message, line
+
+
+class Source:
+    """An input that is read once, from its start, although `head` has been looked at."""
+
+    def __init__(self, path: Path, stream: TextIOWrapper, on_error: OnError | None) -> None:
+        self.path, self.on_error, self._stream = path, on_error, stream
+        self.is_stdin = str(path) == files.STANDARD_STREAM
+        self.place = "standard input" if self.is_stdin else str(path)
+        self.head = stream.read(BLOCK)
+        if self.head.count("\0") * 4 > len(self.head):
+            raise self.error("not UTF-8 text (it may be UTF-16); save it as UTF-8")
+
+    @cached_property
+    def name(self) -> str:
+        """The file's name without its suffixes, or "1" for standard input."""
+        return "1" if self.is_stdin else _NOT_UNICODE.sub("_", unzipped(self.path).stem)
+
+    def numbered(self, number: int) -> str:
+        """An id for a document that has none."""
+        return str(number) if self.is_stdin else f"{self.name}-{number}"
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(message, self.place, line)
+
+    def check_size(self, characters: int, line: int | None = None) -> None:
+        if characters > MAX_CHARACTERS:
+            raise self.error(
+                f"a document is longer than the limit of {MAX_CHARACTERS:,} characters; "
+                "split it, or use --from lines if each line is a document",
+                line,
+            )
+
+    def head_lines(self) -> list[str]:
+        """The whole lines of the first block, or its start if it is all one line."""
+        lines = split_lines(self.head)
+        return lines[:-1] if len(self.head) == BLOCK and len(lines) > 1 else lines
+
+    def blocks(self) -> Iterator[str]:
+        return chain([self.head], iter(lambda: self._stream.read(BLOCK), ""))
+
+    def line_blocks(self) -> Iterator[str]:
+        """Blocks that end where a line does."""
+        for block in self.blocks():
+            rest = self._stream.readline(MAX_CHARACTERS + 1)
+            self.check_size(len(rest))
+            yield block + rest
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number, from 1, and its text without the line end."""
+        return enumerate(chain.from_iterable(map(split_lines, self.line_blocks())), 1)
+
+    def text(self) -> str:
+        text = self.head + self._stream.read(MAX_CHARACTERS + 1)
+        self.check_size(len(text))
+        return text
+
+    def parse(self, line: int | None, build: Callable[..., Document], *args: Any) -> list[Document]:
+        """The document that `build` makes, or none if it is bad and there is an `on_error`."""
+        try:
+            document = build(*args)
+            _check_unicode(document)
+        except Flaw as flaw:
+            report(self.error(flaw.message, flaw.line or line), self.on_error)
+            return []
+        return [document]
+
+
+@contextmanager
+def opened(path: Path, on_error: OnError | None = None) -> Iterator[Source]:
+    with files.open_text(path) as stream:
+        text = cast(TextIOWrapper, stream)
+        text.reconfigure(errors="surrogateescape")  # so that a bad byte costs only its document
+        yield Source(path, text, on_error)
+
+
+def report(error: InputError, on_error: OnError | None) -> None:
+    if on_error is None:
+        raise error from None
+    on_error(error)
+
+
+def unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike str.splitlines, this leaves form feeds and Unicode separators inside their line."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _check_unicode(document: Document) -> None:
+    for text in document.text, document.id, *{span.label for span in document.spans}:
+        if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
+            near = text[max(bad.start() - 20, 0) : bad.end() + 20]
+            raise Flaw(f"not UTF-8 text near {_NOT_UNICODE.sub('?', near)!r}; save it as UTF-8")
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it."""
+    text = repr(value[:80] if isinstance(value, str) else value)
+    return text if len(text) <= 70 else text[:67] + "..."
+
+
+def offset(cell: str, line: int | None = None) -> int:
+    if not (cell.strip().isdecimal() and len(cell) < 20):
+        raise Flaw(f"{shown(cell)} is not an offset; give a whole number from 0", line)
+    return int(cell.strip())
+
+
+def same_words(one: str, other: str) -> bool:
+    """Corpora quote mentions loosely, in spacing, letter case and double quotes."""
+    if one == other:
+        return True
+    one, other = ("".join(each.replace('"', "").casefold().split()) for each in (one, other))
+    return one == other
+
+
+def mention(
+    text: str, start: int, end: int, label: str, quoted: str | None, line: int | None = None
+) -> Span:
+    """A span, once its offsets are known to lie in the text and to hold the words quoted."""
+    if not 0 <= start < end <= len(text):
+        raise Flaw(
+            f"offsets {start}-{end} are not a stretch of the text, which has {len(text)} "
+            "characters; correct them",
+            line,
+        )
+    found = text[start:end]
+    if quoted and not same_words(found, quoted):
+        raise Flaw(
+            f"offsets {start}-{end} hold {shown(found)}, not {shown(quoted)}; correct the "
+            "offsets, which count characters from 0",
+            line,
+        )
+    if not label.strip():
+        raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
+    return Span(start, end, label.strip(), found)

@@ -1,0 +1,92 @@
+"""Documents to a file, a folder or standard output."""
+
+import gzip
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from seqcrf import files
+from seqcrf.errors import InputError
+from seqcrf.formats import meta
+from seqcrf.formats.detect import format_named
+from seqcrf.formats.table import EVERYTHING, FORMATS, WRITABLE
+from seqcrf.formats.target import Losses
+from seqcrf.text.document import Document
+
+
+def write(
+    documents: Iterable[Document], path: files.PathName | None, format: str | None = None
+) -> Losses:
+    """Write documents as they come, and return what the format could not hold.
+
+    With no path, or "-", they go to standard output. With no format, the path's suffix gives it,
+    else it is JSON Lines. An existing file is replaced only once the new one is whole.
+    """
+    target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
+    format = format or (target and format_named(target)) or "jsonl"
+    if format not in WRITABLE:
+        raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
+    losses = Losses()
+    chosen = FORMATS[format]
+    documents = _checked(documents, chosen.holds.split(), losses)
+    try:
+        assert chosen.write
+        with _output(target) as out:
+            chosen.write(documents, out, losses)
+    except UnicodeEncodeError as error:
+        near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
+        raise InputError(f"not UTF-8 text near {near}; save the input as UTF-8") from None
+    return losses
+
+
+def _checked(documents: Iterable[Document], holds: list[str], losses: Losses) -> Iterator[Document]:
+    for document in documents:
+        for span in document.spans:
+            if not 0 <= span.start < span.end <= len(document.text):
+                raise InputError(
+                    f"document {document.id!r} has a span {span.start}-{span.end} that is not a "
+                    "stretch of its text; correct the offsets"
+                )
+        if EVERYTHING not in holds:
+            _count_losses(document, holds, losses)
+        yield document
+
+
+def _count_losses(document: Document, holds: list[str], losses: Losses) -> None:
+    spans = document.spans
+    amounts = {
+        "id": ("document ids", 1),
+        "spans": ("mentions", len(spans)),
+        "identifier": ("identifiers", sum(span.identifier is not None for span in spans)),
+        "confidence": ("confidences", sum(span.confidence is not None for span in spans)),
+        "sentences": ("documents' own tokens", int(document.sentences is not None)),
+    }
+    for key, value in document.meta.items():
+        what = meta.KEYS[key][1] if key in meta.KEYS else f"meta[{key!r}]"
+        amounts[key] = what, len(value) if key in meta.COUNTED_BY_ITEM else 1
+    for key, (what, count) in amounts.items():
+        if key not in holds:
+            losses.add(what, count)
+
+
+@contextmanager
+def _output(path: Path | None) -> Iterator[IO[str]]:
+    """A UTF-8 stream that leaves line ends alone, whatever the platform and locale."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="strict", newline="")
+        yield sys.stdout
+        sys.stdout.flush()
+    elif path.suffix.lower() == ".gz":
+        with (
+            files.replacing(path, binary=True) as raw,
+            gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed,
+            io.TextIOWrapper(packed, "utf-8", newline="") as out,
+        ):
+            yield out
+    else:
+        with files.replacing(path) as out:
+            yield out
