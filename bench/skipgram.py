@@ -90,19 +90,37 @@ def text_file(size):
 def gensim_options(text, threads, seed=0):
     """`corpus_file` is the faster of gensim's two input modes."""
     return {
-        "corpus_file": str(text), "workers": threads, "seed": seed,
-        "sg": 1, "hs": 1, "negative": 0, "alpha": DEFAULTS.rate,
-        "vector_size": DEFAULTS.dim, "window": DEFAULTS.window, "epochs": DEFAULTS.epochs,
-        "min_count": DEFAULTS.min_count, "sample": DEFAULTS.sample,
+        "corpus_file": str(text),
+        "workers": threads,
+        "seed": seed,
+        "sg": 1,
+        "hs": 1,
+        "negative": 0,
+        "alpha": DEFAULTS.rate,
+        "vector_size": DEFAULTS.dim,
+        "window": DEFAULTS.window,
+        "epochs": DEFAULTS.epochs,
+        "min_count": DEFAULTS.min_count,
+        "sample": DEFAULTS.sample,
     }
 
 
 def c_command(text, threads):
     options = {
-        "train": text, "output": OUT / "c.bin", "binary": 1, "threads": threads, "debug": 0,
-        "cbow": 0, "hs": 1, "negative": 0, "alpha": DEFAULTS.rate,
-        "size": DEFAULTS.dim, "window": DEFAULTS.window, "iter": DEFAULTS.epochs,
-        "min-count": DEFAULTS.min_count, "sample": DEFAULTS.sample,
+        "train": text,
+        "output": OUT / "c.bin",
+        "binary": 1,
+        "threads": threads,
+        "debug": 0,
+        "cbow": 0,
+        "hs": 1,
+        "negative": 0,
+        "alpha": DEFAULTS.rate,
+        "size": DEFAULTS.dim,
+        "window": DEFAULTS.window,
+        "iter": DEFAULTS.epochs,
+        "min-count": DEFAULTS.min_count,
+        "sample": DEFAULTS.sample,
     }
     return [c_tool(), *(part for name, value in options.items() for part in (f"-{name}", value))]
 
@@ -111,7 +129,13 @@ def our_command(text, *options):
     return [*harness.SEQCRF, "embed", text, "-o", OUT / "seqcrf.bin", "--tokenised", *options]
 
 
-def speed(size, threads, repeats):
+def warm_up():
+    """Compile the kernels and the bytecode."""
+    harness.run_process(*our_command(text_file("held-out")))
+    embed(text_file("held-out"), tokeniser=None)
+
+
+def speed(size, threads, repeats, calls=False):
     text = text_file(size)
     script = (
         f"from gensim.models import Word2Vec; Word2Vec(**{gensim_options(text, threads)})"
@@ -122,10 +146,10 @@ def speed(size, threads, repeats):
         "gensim": partial(harness.run_process, sys.executable, "-c", script),
         "C": partial(harness.run_process, *c_command(text, threads)),
     }
-    if size == "1M":  # start-up is a share worth showing only on a short text
+    if calls:  # start-up is a share worth showing only on a short text
         sides["seqcrf call"] = lambda: embed(text, DEFAULTS, threads, None).save(OUT / "seqcrf.bin")
         sides["gensim call"] = partial(exec, script, {})
-    embed(text_file("held-out"), tokeniser=None)  # compile
+    warm_up()
     times = harness.in_turns(sides, repeats)
     for timed, ours, gensim in (
         ("process", "seqcrf", "gensim"),
@@ -234,7 +258,7 @@ def memory():
         for _ in range(10):
             with open(text_file("1M"), "rb") as text:
                 shutil.copyfileobj(text, copies)
-    embed(text_file("held-out"), tokeniser=None)  # compile
+    warm_up()
     for count, path in (1, text_file("1M")), (10, OUT / "copies.txt"):
         peak = harness.run_process(*our_command(path, "--epochs", 1, "--min-count", 5 * count))
         harness.print_row(f"peak memory, {count} x 1M words", f"{peak:.0f} MB", "", "")
@@ -242,7 +266,7 @@ def memory():
 
 def main():
     cases = {
-        "1M": lambda: speed("1M", usable_cores(), options.repeats),
+        "1M": lambda: speed("1M", usable_cores(), options.repeats, calls=True),
         "17M": lambda: speed("17M", usable_cores(), options.repeats),
         "one-thread": lambda: speed("1M", 1, options.repeats),
         "quality": lambda: quality(options.quality_size, options.seeds),

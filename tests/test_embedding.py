@@ -165,6 +165,7 @@ BINARY = b"2 2\na " + ONE.tobytes() + b"\nb " + TWO.tobytes() + b"\n"
         b"2 2\na 1.000000 -2.500000 \nb 0.250000 4.000000 \n",
         b"\xef\xbb\xbf\r\n2\t2\r\n\r\na\t1\t-2.5\r\n\r\nb  2.5E-1 +4",
         b"a 1 -2.5\nb .25 4\n",
+        b"2 2\ra 1 -2.5\rb .25 4\r",
     ],
 )
 def test_every_form_reads_alike_under_any_name(content, name, tmp_path):

@@ -197,6 +197,7 @@ def test_a_wide_window_on_repetitive_text_stays_stable():
         ([0, 1] * 9, [5, 9], {}, "falling count"),
         ([0, BREAK, 1, BREAK] * 9, [9, 9], {}, "on one line"),
         ([0, 1, 1, 0, 2] * 900, [9, 9, 9], {"rate": 1e9}, "diverged"),
+        ([0, 1, 1, 0, 2] * 4, [9, 9, 9], {"rate": 3, "epochs": 1}, "diverged"),  # still finite
     ],
 )
 def test_what_cannot_be_learnt_is_refused(text, counts, change, message):

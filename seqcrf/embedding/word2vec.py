@@ -7,7 +7,6 @@ gensim does not.
 
 import codecs
 import gzip
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -25,8 +24,8 @@ Entries = Iterator[tuple[str, bytes]]  # a word, and its vector as _FLOAT
 _FLOAT = np.dtype("<f4")
 _CHUNK = 1 << 20
 _LONGEST_WORD = _CHUNK  # bytes
-_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t\r]*\n")
-_TEXT_ROW = re.compile(rb"\s*\S+((?:[ \t]+[-+.,\w]+)+)[ \t\r]*(?:\n|\Z)")
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t]*(?:\r?\n|\r)")
+_TEXT_ROW = re.compile(rb"\s*\S+((?:[ \t]+[-+.,\w]+)+)[ \t]*(?:[\r\n]|\Z)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _REMEDY = "give a whole word2vec file, text or binary"
 
@@ -65,8 +64,9 @@ def read(path: PathName) -> tuple[list[str], Floats]:
         if dim and _is_binary(head[start:], dim, path):
             entries = _binary_entries(head[start:], stream, dim, path)
         else:
-            lines = chain(io.BytesIO(head[start:] + stream.readline()), stream)
-            entries = _text_entries(lines, 1 + head.count(b"\n", 0, start), dim, path)
+            parts = chain([head[start:] + stream.readline()], stream)
+            lines = chain.from_iterable(map(bytes.splitlines, parts))
+            entries = _text_entries(lines, 1 + len(head[:start].splitlines()), dim, path)
         for word, vector in entries:
             words.append(word)
             data += vector

@@ -5,19 +5,13 @@ Space; Mikolov, Sutskever, Chen, Corrado and Dean (2013), Distributed Representa
 Phrases and their Compositionality. docs/algorithms/skipgram.md maps the equations to the code.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from seqcrf.lazy import lazy_names
 from seqcrf.skipgram.settings import BREAK, Settings
 
 if TYPE_CHECKING:
     from seqcrf.skipgram.training import Fit, fit
 
 __all__ = ["BREAK", "Fit", "Settings", "fit"]
-
-
-def __getattr__(name: str) -> Any:
-    """Load Numba only when training is wanted: `--help` needs just the settings."""
-    if name in __all__:
-        return getattr(import_module(f"{__name__}.training"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__ = lazy_names(__name__, Fit="training", fit="training")

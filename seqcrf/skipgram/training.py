@@ -23,7 +23,7 @@ from seqcrf.skipgram.settings import Settings
 from seqcrf.skipgram.strips import layout
 
 _BATCH = 16_384  # tokens
-_BATCH_WORK = 2**28  # the most tokens x window x dim in a batch, so that Ctrl-C is heard
+_BATCH_WORK = 2**26  # the most tokens x window x dim in a batch, so that Ctrl-C is heard
 _MARGIN = 16  # windows of text read on each side of a batch, as context; subsampling thins it
 _BUSY_NODES = 512
 
@@ -71,9 +71,9 @@ class Trainer:
 
         # Many threads correcting the same error unseen by each other overshoot, so merge sooner.
         patience = min(max(128 // threads, 4), 32)
-        depth = int(np.diff(self._tree.bounds).max())
+        self.depth = int(np.diff(self._tree.bounds).max())
         self._workspaces = [
-            workspace(width, depth, inner + i * busy, busy, patience) for i in range(threads)
+            workspace(width, self.depth, inner + i * busy, busy, patience) for i in range(threads)
         ]
         self._idle: SimpleQueue[Workspace] = SimpleQueue()
         for work in self._workspaces:
@@ -147,10 +147,10 @@ def fit(
             loss, pairs = 0.0, 0
             todo = trainer.batches(len(text), size, epoch)
             for more_loss, more_pairs in workers.map(lambda each: trainer.learn(text, each), todo):
-                if not math.isfinite(more_loss):
-                    raise InputError(f"training diverged at rate {settings.rate}; use a lower one")
                 loss, pairs, done = loss + more_loss, pairs + more_pairs, done + 1
                 bar.update(done, f"epoch {epoch + 1}, loss {loss / max(pairs, 1):.3f}")
+            if not loss <= 2 * trainer.depth * pairs:  # before any training, log 2 a node
+                raise InputError(f"training diverged at rate {settings.rate}; use a lower one")
             losses.append(loss / pairs if pairs else math.nan)
             pairs_seen += pairs
     if not pairs_seen:
