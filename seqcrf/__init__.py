@@ -8,6 +8,7 @@ from seqcrf.text.document import Document, Span
 from seqcrf.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from seqcrf.estimator.interface import CRF
     from seqcrf.evaluation.scores import evaluate
     from seqcrf.formats import read, stream, write
     from seqcrf.model.saving import load
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from seqcrf.model.training import train
 
 __all__ = [
+    "CRF",
     "Document",
     "InputError",
     "Model",
@@ -29,6 +31,7 @@ __all__ = [
 ]
 __getattr__ = lazy_names(
     __name__,
+    CRF="estimator.interface",
     Model="model.tagger",
     evaluate="evaluation.scores",
     load="model.saving",

@@ -15,6 +15,7 @@ from seqcrf.version import VERSION
 VERBS = (
     *("demo", "fetch", "train", "tag", "evaluate", "convert"),
     *("embed", "neighbours", "clusters", "explain", "inspect", "compare", "audit"),
+    *("export", "crfsuite"),
 )
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

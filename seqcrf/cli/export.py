@@ -1,0 +1,25 @@
+import click
+
+from seqcrf.cli.options import from_option
+from seqcrf.files import check_writable, expand
+
+
+@click.command("export")
+@click.argument("model_path", metavar="MODEL")
+@click.argument("corpus", nargs=-1, required=True, metavar="CORPUS...")
+@click.option("-o", "--output", required=True, metavar="FILE", help="The data file to write.")
+@from_option
+def command(
+    model_path: str, corpus: tuple[str, ...], output: str, source_format: str | None
+) -> None:
+    """Write a labelled corpus, with MODEL's features, as CRFsuite's data.
+
+    Export the training and the test corpus with the same model, and CRFsuite can train and be
+    scored on the very attributes that seqcrf uses. The file spells out the corpus's text.
+    """
+    check_writable(output, inputs=[model_path, *expand(corpus)])
+    from seqcrf.estimator.export import export
+    from seqcrf.model.saving import load
+
+    tokens, attributes = export(load(model_path), corpus, output, source_format)
+    click.echo(f"Wrote {tokens:,} tokens with {attributes:,} attributes to {output}.", err=True)

@@ -1,0 +1,198 @@
+"""Scoring and inference for one sequence at a time, with the labels in the lanes of a vector.
+
+Online training cannot wait for eight sequences, and neither can a caller who has only one. Tables
+here have `width` columns: the labels, and then padding up to whole vectors.
+"""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from seqcrf.arrays import Floats, Ints, aligned_zeros, bounds_of, owners_of, round_up
+from seqcrf.crf.chain import Chain
+from seqcrf.native.exp import exp
+from seqcrf.native.jit import inline, kernel
+from seqcrf.native.simd import (
+    LANES64,
+    Vector,
+    fma,
+    largest,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    where_less,
+)
+
+Rows = tuple[Ints, Ints, Floats]  # a CSR matrix's bounds, columns and values
+Layout = tuple[Ints, Ints]  # Blocks' bounds and first labels
+
+_FLOOR = -150.0  # a product of three potentials stays above the smallest float
+
+
+class Blocks:
+    """A sparse matrix of weights, as those runs of eight labels that hold any.
+
+    Row a has the blocks bounds[a] to bounds[a + 1], and block b starts at label first[b].
+    """
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        """`matrix` has sorted indices. Its e-th entry goes to weights[places[e]]."""
+        owners, labels = owners_of(matrix.indptr), matrix.indices
+        run, lane = np.divmod(labels, LANES64)
+        opens = (np.diff(owners, prepend=-1) != 0) | (np.diff(run, prepend=-1) != 0)
+        bounds = bounds_of(np.bincount(owners[opens], minlength=matrix.shape[0]))
+        self.layout = bounds.astype(np.uint32), (run[opens] * LANES64).astype(np.uint32)
+        self.places = (opens.cumsum() - 1) * LANES64 + lane
+
+    def spread(self, values: Floats | float) -> Floats:
+        """The blocks end to end, with these values for the entries and 0 between them."""
+        weights = aligned_zeros((len(self.layout[1]) * LANES64,))
+        weights[self.places] = values
+        return weights
+
+
+def padded(chain: Chain) -> Floats:
+    """(labels + 2, width): the transitions, and below them the two rows of edges."""
+    table = aligned_zeros((chain.labels + 2, round_up(chain.labels, LANES64)))
+    table[:] = -np.inf
+    table[:, : chain.labels] = np.vstack([chain.transitions, chain.edges])
+    return table
+
+
+@inline
+def score(
+    tokens: Rows, start: int, length: int, layout: Layout, weights: Floats, scale: float,
+    scores: Floats,
+) -> None:  # fmt: skip
+    """scores[t] = scale sum of value weights[column], over the entries of token start + t."""
+    (rows, columns, values), (bounds, first) = tokens, layout
+    for t in range(length):
+        for j in range(0, scores.shape[1], LANES64):
+            store(scores, (t, j), 0.0)
+        for e in range(np.uint64(rows[start + t]), np.uint64(rows[start + t + 1])):
+            if columns[e] >= 0:
+                a, value = np.uint32(columns[e]), values[e] * scale
+                for b in range(bounds[a], bounds[a + np.uint32(1)]):
+                    at = (t, first[b])
+                    store(scores, at, fma(value, load(weights, b * LANES64), load(scores, at)))
+
+
+@inline
+def add_edges(scores: Floats, length: int, chain: Floats) -> None:
+    for j in range(0, scores.shape[1], LANES64):
+        for t, edge in ((0, len(chain) - 2), (length - 1, len(chain) - 1)):
+            store(scores, (t, j), load(scores, (t, j)) + load(chain, (edge, j)))
+
+
+@inline
+def best_path(delta: Floats, length: int, chain: Floats, path: Ints) -> float:
+    """Viterbi's path and its score. `delta` comes in as the scores, with the edges added."""
+    labels = len(chain) - 2
+    for t in range(1, length):
+        for j in range(0, delta.shape[1], LANES64):
+            best = splat(-np.inf)
+            for i in range(np.uint64(labels)):
+                best = maximum(best, load(chain, (i, j)) + delta[np.uint64(t - 1), i])
+            store(delta, (t, j), load(delta, (t, j)) + best)
+    following = -1
+    for t in range(length - 1, -1, -1):
+        winner, record = 0, -np.inf
+        for i in range(labels):
+            value = delta[np.uint64(t), i]
+            if following >= 0:
+                value += chain[i, np.uint64(following)]
+            if value > record:
+                winner, record = i, value
+        path[t] = following = winner
+    return delta[length - 1, path[length - 1]]  # type: ignore[no-any-return]
+
+
+@inline
+def _potential(shifted: Vector) -> Vector:
+    return where_less(-np.inf, shifted, exp(maximum(shifted, _FLOOR)), 0.0)
+
+
+@inline
+def exponentiate(logs: Floats, first: int, last: int, target: Floats) -> float:
+    """target = exp(logs - shift) in rows first to last, where the shift is their largest."""
+    top = splat(-np.inf)
+    for row in range(first, last):
+        for j in range(0, logs.shape[1], LANES64):
+            top = maximum(top, load(logs, (row, j)))
+    shift = max(largest(top), -1e300)
+    for row in range(first, last):
+        for j in range(0, logs.shape[1], LANES64):
+            store(target, (row, j), _potential(load(logs, (row, j)) - shift))
+    return shift  # type: ignore[no-any-return]
+
+
+@inline
+def _times(source: Floats, t: int, matrix: Floats, j: int) -> Vector:
+    """Columns j and on of source[t] @ matrix."""
+    summed = splat(0.0)
+    for i in range(np.uint64(len(matrix))):
+        summed = fma(source[np.uint64(t), i], load(matrix, (i, j)), summed)
+    return summed
+
+
+@kernel
+def marginals(
+    E: Floats, length: int, M: Floats, transposed: Floats, alpha: Floats, c: Floats, pairs: Floats
+) -> float:
+    """Scaled forward-backward, in the symbols of forward_backward.py, for stochastic gradients.
+
+    E comes in as scores, with the edges added. Leaves the marginals in alpha, and the expected
+    pair counts over M in `pairs`. Returns log Z, less M's shifts. A score more than 150 below its
+    token's best counts as 150 below: that bends only the marginals of near-impossible sequences.
+    """
+    width, log_z = E.shape[1], 0.0
+    for t in range(length):
+        log_z += exponentiate(E, t, t + 1, E)
+        summed = splat(0.0)
+        for j in range(0, width, LANES64):
+            here = load(E, (t, j)) * (_times(alpha, t - 1, M, j) if t else splat(1.0))
+            store(alpha, (t, j), here)
+            summed += here
+        c[t] = total(summed)
+        log_z += math.log(c[t])
+        inverse = 1 / c[t]
+        for j in range(0, width, LANES64):
+            store(alpha, (t, j), load(alpha, (t, j)) * inverse)
+            store(E, (t, j), load(E, (t, j)) * inverse)
+    for i in range(len(M)):
+        for j in range(0, width, LANES64):
+            store(pairs, (i, j), 0.0)
+    for t in range(length - 2, -1, -1):  # E[t + 1] is `ahead` by now
+        for j in range(0, width, LANES64):
+            for i in range(np.uint64(len(M))):
+                step = fma(alpha[np.uint64(t), i], load(E, (t + 1, j)), load(pairs, (i, j)))
+                store(pairs, (i, j), step)
+        for j in range(0, width, LANES64):
+            beta = _times(E, t + 1, transposed, j)
+            store(E, (t, j), load(E, (t, j)) * beta)
+            store(alpha, (t, j), load(alpha, (t, j)) * beta)
+    return log_z
+
+
+@kernel
+def score_all(
+    rows: Ints, columns: Ints, values: Floats, bounds: Ints, first: Ints, weights: Floats,
+    scores: Floats,
+) -> None:  # fmt: skip
+    """Fill scores (tokens, width). A negative column is an attribute with no weights."""
+    score((rows, columns, values), 0, len(scores), (bounds, first), weights, 1.0, scores)
+
+
+@kernel
+def decode_all(scores: Floats, bounds: Ints, chain: Floats, path: Ints) -> int:
+    """Each sequence's best path. Overwrites the scores. Returns a sequence with none, or -1."""
+    for s in range(len(bounds) - 1):
+        start, length = bounds[s], bounds[s + 1] - bounds[s]
+        if length:
+            add_edges(scores[start:], length, chain)
+            if not best_path(scores[start:], length, chain, path[start:]) > -np.inf:
+                return s
+    return -1

@@ -1,0 +1,115 @@
+"""From labelled sequences and an estimator's parameters to weights."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqcrf.arrays import Floats, Ints, round_up
+from seqcrf.crf.attributes import Attributes, Matrix
+from seqcrf.crf.chain import Chain
+from seqcrf.crf.data import Data, Support
+from seqcrf.crf.lanes import LANES
+from seqcrf.crf.online import train_online
+from seqcrf.crf.training import train
+from seqcrf.errors import InputError
+from seqcrf.estimator.examples import Examples, read_examples, support_of
+from seqcrf.estimator.log import Holdout, Recorder, TrainingLog
+from seqcrf.estimator.names import Names
+from seqcrf.estimator.parameters import Parameters, number, settings_of
+from seqcrf.estimator.rules import pin, rules_for
+from seqcrf.estimator.weights import Scored, Weights
+from seqcrf.native.tables import KeyTable
+
+Pairs = Iterable[tuple[Any, Any]]
+
+
+@dataclass(frozen=True)
+class _Supported(Attributes):
+    """A given 0 allows a weight without changing a column, so equal columns may differ in their
+    labels. Those are no twins."""
+
+    states: Matrix
+
+    def twins(self) -> Ints:
+        states = self.states
+        pattern = Matrix(
+            (np.ones(states.nnz, np.int64), states.indices, states.indptr), states.shape
+        )
+        probe = np.random.default_rng(0).integers(2**63, size=states.shape[1])
+        return KeyTable(KeyTable(pattern @ probe).numbers << 32 | super().twins()).numbers
+
+
+def fit(
+    parameters: Parameters,
+    pairs: Pairs,
+    dev: Pairs | None,
+    sample_weight: ArrayLike | None,
+    previous: Weights | None,
+) -> tuple[Weights, TrainingLog]:
+    settings, seed = settings_of(parameters), number("seed", parameters.seed, whole=True)
+    threads = parameters.threads
+    threads = None if threads is None else number("threads", threads, whole=True)
+    allowed = (
+        number("min_freq", parameters.min_freq or 0),
+        number("all_possible_states", parameters.all_possible_states or 0) > 0,
+        number("all_possible_transitions", parameters.all_possible_transitions or 0) > 0,
+    )
+    examples = read_examples(pairs)
+    labels, names = examples.labels, examples.names
+    holdout = None if dev is None else Holdout(dev, examples)
+    data, support = _prepare(parameters, examples, sample_weight, allowed)
+    del examples
+    start = previous.start_for(labels, names) if previous else None
+    features = int(support.states.nnz + support.transitions.sum())
+    record = Recorder(features, holdout, bool(parameters.verbose))
+    if len(settings) == 1:
+        result = train_online(data, settings[0], support, seed, start, record)
+    else:
+        penalty, stopping, search = settings
+        result = train(
+            data, penalty, stopping, support, threads, start, search.num_memories, record
+        )
+    del data
+    if "line search" in result.reason:
+        message = f"training stopped after {len(result.losses) - 1} iterations: {result.reason}"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    log = record.finish(result)
+    return Weights.pruned(labels, names, result.states, result.chain), log
+
+
+def _prepare(
+    parameters: Parameters, examples: Examples, sample_weight: ArrayLike | None, allowed: Any
+) -> tuple[Data, Support]:
+    rules, matrix = rules_for(examples.labels, parameters.forbidden_transitions), examples.matrix
+    if parameters.forbidden_transitions is not None:
+        _check_allowed(examples, rules)
+    weights = None if sample_weight is None else _checked_weights(sample_weight, examples)
+    plain = Attributes.plain(matrix)
+    support = support_of(Data(plain, examples.sequences, examples.gold, rules, weights), *allowed)
+    matrix.eliminate_zeros()
+    attributes = _Supported(matrix, plain.uses, plain.bundles, support.states)
+    return Data(attributes, examples.sequences, examples.gold, rules, weights), support
+
+
+def _check_allowed(examples: Examples, rules: Chain) -> None:
+    """Raises for the first sequence whose labels, however the unknown are filled in, break a rule."""
+    blank = Weights(examples.labels, Names(), Matrix((0, rules.labels)), rules)
+    scores = np.zeros((len(examples.gold), round_up(rules.labels, LANES)))
+    pin(scores, examples.gold)
+    blank.best_path(Scored(scores, examples.sequences.bounds.tolist(), 0))
+
+
+def _checked_weights(sample_weight: Any, examples: Examples) -> Floats:
+    weights, lengths = np.array(list(sample_weight), np.float64), examples.sequences.lengths
+    if weights.shape != lengths.shape:
+        raise InputError(
+            f"sample_weight has shape {weights.shape}; give one number for each of the "
+            f"{len(lengths)} sequences"
+        )
+    if not weights[lengths > 0].any():
+        raise InputError("every sequence has weight 0; give some a weight above that")
+    return weights

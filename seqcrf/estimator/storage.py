@@ -1,0 +1,87 @@
+"""An estimator's weights as plain values, for its file and its pickle. Kernels check no bounds,
+so every array is checked on the way back."""
+
+import zipfile
+
+import numpy as np
+
+from seqcrf import archive
+from seqcrf.archive import Tree, checked, checked_strings
+from seqcrf.crf.attributes import Matrix
+from seqcrf.crf.chain import Chain
+from seqcrf.errors import InputError
+from seqcrf.estimator import crfsuite_model
+from seqcrf.estimator.names import Names
+from seqcrf.estimator.weights import Weights
+from seqcrf.files import PathName
+
+FORMAT = 1
+_KEY = "estimator_format"
+_LARGEST = 1e200
+
+# All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
+_DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError, MemoryError, SyntaxError),
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+)
+
+
+def to_tree(weights: Weights) -> Tree:
+    (words, bounds), states = weights.names.arrays(), weights.states
+    chain = np.vstack([weights.chain.transitions, weights.chain.edges])
+    return {
+        _KEY: FORMAT,
+        "labels": weights.labels,
+        "names": {"words": words, "bounds": bounds},
+        "states": {
+            "bounds": states.indptr.astype(np.int64),
+            "labels": states.indices.astype(np.int32),
+            "values": states.data,
+        },
+        "chain": {"values": np.nan_to_num(chain, neginf=0), "allowed": chain > -np.inf},
+    }
+
+
+def from_tree(tree: Tree) -> Weights:
+    if _KEY not in tree:
+        raise ValueError("it holds no CRF estimator; a tagger opens with seqcrf.load")
+    if tree[_KEY] != FORMAT:
+        raise ValueError(f"it has format {tree[_KEY]}, which needs a later seqcrf")
+    labels, states, chain = checked_strings(tree["labels"]), tree["states"], tree["chain"]
+    if not 0 < len(labels) == len(set(labels)):
+        raise ValueError("its labels are missing or repeated")
+    # Copies, since joblib may map arrays from their file, read-only.
+    words = np.array(checked(tree["names"]["words"], np.uint32, (None,)))
+    cuts = np.array(checked(tree["names"]["bounds"], np.int64, (None,), 0, len(words)))
+    values = np.array(checked(states["values"], np.float64, (None,), -_LARGEST, _LARGEST))
+    columns = np.array(checked(states["labels"], np.int32, values.shape, 0, len(labels) - 1))
+    bounds = np.array(checked(states["bounds"], np.int64, cuts.shape, 0, len(values)))
+    if (np.diff([cuts, bounds]) < 0).any():
+        raise ValueError("its bounds are out of order")
+    names = Names(words, cuts)
+    if len(names) != len(cuts) - 1:
+        raise ValueError("an attribute is repeated")
+    shape = (len(labels) + 2, len(labels))
+    table = np.where(
+        checked(chain["allowed"], np.bool_, shape),
+        checked(chain["values"], np.float64, shape, -_LARGEST, _LARGEST),
+        -np.inf,
+    )
+    matrix = Matrix((values, columns, bounds), (len(names), len(labels)))
+    return Weights(labels, names, matrix, Chain(table[:-2], table[-2:]))
+
+
+def save(weights: Weights, path: PathName) -> None:
+    archive.write(to_tree(weights), path)
+
+
+def load(path: PathName) -> Weights:
+    """Open a file that `save` wrote, or that CRFsuite did."""
+    with open(path, "rb") as stream:  # a missing file is not a damaged one
+        is_crfsuites = stream.read(len(crfsuite_model.MAGIC)) == crfsuite_model.MAGIC
+    try:
+        return crfsuite_model.read(path) if is_crfsuites else from_tree(archive.read(path))
+    except _DAMAGE as error:
+        raise InputError(
+            f"not a CRF's model file, or a damaged one ({error}); copy or train it again", path
+        ) from None

@@ -1,0 +1,111 @@
+"""A trained CRF over named attributes, and its predictions. Nothing in it changes once built,
+and each call has its own scratch, so any number of threads may share one."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.crf.attributes import Matrix
+from seqcrf.crf.chain import Chain
+from seqcrf.crf.data import UNKNOWN
+from seqcrf.crf.forward_backward import forward_backward
+from seqcrf.crf.lanes import Sequences
+from seqcrf.crf.single import Blocks, decode_all, padded, score_all
+from seqcrf.errors import InputError
+from seqcrf.estimator.examples import paired, with_labels
+from seqcrf.estimator.names import Names
+from seqcrf.estimator.rules import checked_labels, pin
+from seqcrf.estimator.spelling import Batch, batches
+
+
+class Scored(NamedTuple):
+    scores: Floats  # (tokens, labels and some padding)
+    bounds: list[int]  # of the sequences
+    first: int  # the first one's number, for messages
+
+    def copy(self) -> "Scored":
+        return self._replace(scores=self.scores.copy())
+
+    def parts(self, of_tokens: Any) -> list[Any]:
+        return [of_tokens[start:end] for start, end in pairwise(self.bounds)]
+
+
+class Weights:
+    def __init__(self, labels: list[str], names: Names, states: Matrix, chain: Chain) -> None:
+        """`states` is names x labels."""
+        states.sort_indices()
+        self.labels, self.names, self.states, self.chain = labels, names, states, chain
+        self._numbers = {None: UNKNOWN, **{label: i for i, label in enumerate(labels)}}
+        blocks = Blocks(states)
+        self._blocks, self._chain = (*blocks.layout, blocks.spread(states.data)), padded(chain)
+
+    @classmethod
+    def pruned(cls, labels: list[str], names: Names, states: Matrix, chain: Chain) -> "Weights":
+        """Without the weights that are 0, and the attributes that have no other."""
+        states.eliminate_zeros()
+        (kept,) = np.diff(states.indptr).nonzero()
+        return cls(labels, names.only(kept), states[kept], chain)
+
+    def start_for(self, labels: list[str], names: Names) -> tuple[Matrix, Floats]:
+        """These weights on other labels and attributes. What is new starts at 0."""
+        words, bounds = self.names.arrays()
+        rows = names.find(words, bounds[:-1], bounds[1:])
+        same = np.array([[old == new for new in labels] for old in self.labels], float)
+        (shared,) = (rows >= 0).nonzero()
+        moved = Matrix((np.ones(len(shared)), (rows[shared], shared)), (len(names), len(rows)))
+        transitions = np.nan_to_num(self.chain.transitions, neginf=0)
+        return moved @ self.states @ Matrix(same), same.T @ transitions @ same
+
+    def score_rows(self, rows: Ints, columns: Ints, values: Floats) -> Floats:
+        scores = np.empty((len(rows) - 1, self._chain.shape[1]))
+        score_all(rows, columns, values, *self._blocks, scores)
+        return scores
+
+    def _score(self, batch: Batch, pinned: list[str | None] | None = None) -> Scored:
+        scores = self.score_rows(batch.rows, self.names.find(*batch.names()), batch.values)
+        if pinned is not None:
+            pin(scores, self.numbers_of(pinned))
+        scored = Scored(scores, batch.bounds, batch.first)
+        if pinned is not None:
+            self.best_path(scored.copy())  # names an impossible sequence
+        return scored
+
+    def score_one(self, sequence: Any, pinned: Any = None) -> Scored:
+        batch = Batch()
+        batch.add(sequence)
+        if pinned is not None:
+            pinned = checked_labels(pinned, batch.bounds[1], "the sequence")
+        return self._score(batch, pinned)
+
+    def score_many(self, X: Iterable[Any], pinned: Iterable[Any] | None) -> Iterator[Scored]:
+        if pinned is None:
+            return map(self._score, batches(X))
+        return (self._score(*each) for each in with_labels(paired(X, pinned)))
+
+    def numbers_of(self, labels: list[str | None]) -> Ints:
+        try:
+            return np.fromiter(map(self._numbers.__getitem__, labels), np.int64, len(labels))
+        except KeyError as error:
+            raise InputError(f"the model has no label {error}; use one in classes_") from None
+
+    def best_path(self, scored: Scored) -> list[str]:
+        """The label of each token. Uses up the scores."""
+        path = np.empty(len(scored.scores), np.int64)
+        failed = decode_all(scored.scores, np.array(scored.bounds, np.int64), self._chain, path)
+        if failed >= 0:
+            raise InputError(
+                f"sequence {scored.first + failed}: every labelling that fits takes a forbidden "
+                "transition; change the labels given, or allow it"
+            )
+        labels = self.labels
+        return [labels[number] for number in path.tolist()]
+
+    def marginals(self, scored: Scored) -> list[dict[str, float]]:
+        """Each token's probability of each label. Uses up the scores."""
+        if len(scored.scores):
+            forward_backward(scored.scores, self.chain, Sequences(scored.bounds))
+        rows = scored.scores[:, : len(self.labels)].tolist()
+        return [dict(zip(self.labels, row, strict=False)) for row in rows]
