@@ -1,0 +1,55 @@
+import json
+
+import click
+
+from seqcrf import formats
+from seqcrf.cli.options import from_option
+from seqcrf.errors import InputError
+from seqcrf.tabulation import shown
+
+
+@click.command("clusters")
+@click.argument("model_path", metavar="MODEL")
+@click.argument("corpus", nargs=-1, metavar="[CORPUS]...")
+@click.option(
+    "--set",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="A set of clusters, as words1/256.  [default: the largest of each kind]",
+)
+@click.option("--word", help="Only the clusters with a member that is, or holds, this word.")
+@click.option(
+    "-n", default=10, type=click.IntRange(min=1), show_default=True, help="Members to show of each."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each cluster.")
+@from_option
+def command(
+    model_path: str,
+    corpus: tuple[str, ...],
+    names: tuple[str, ...],
+    word: str | None,
+    n: int,
+    as_json: bool,
+    source_format: str | None,
+) -> None:
+    """List a model's clusters with their commonest members.
+
+    Each row has the set, the cluster's number, its size and its members. They are the model's own
+    words, or else the words, bigrams and sentences of CORPUS, which needs no labels.
+    """
+    from seqcrf.membership import list_clusters
+    from seqcrf.model.saving import load
+
+    documents = formats.read(corpus, source_format) if corpus else None
+    clusters = list_clusters(load(model_path), documents, names)
+    if word is not None:
+        clusters = [each for each in clusters if each.holds(word)]
+        if not clusters:
+            raise InputError(f"no cluster holds {word!r}; try a single, commoner word")
+    for cluster in clusters:
+        size, members = len(cluster.members), cluster.members[:n]
+        if as_json:
+            click.echo(json.dumps({**vars(cluster), "size": size, "members": members}))
+        else:
+            click.echo(f"{cluster.name}\t{cluster.number}\t{size}\t{shown(' | '.join(members))}")

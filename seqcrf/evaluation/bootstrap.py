@@ -1,0 +1,62 @@
+"""Percentile bootstrap intervals for exact-span scores (Efron and Tibshirani 1993, chapter 13).
+
+Whole documents are drawn, since the mentions of one document are far from independent.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints
+from seqcrf.errors import InputError
+from seqcrf.evaluation.scores import evaluate, pair
+from seqcrf.text.document import Document
+
+RESAMPLES = 2000
+LEVEL = 0.95
+MEASURES = ("precision", "recall", "f1")
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.low:.4f} to {self.high:.4f}"
+
+
+def counts_by_document(gold: Iterable[Document], predicted: Iterable[Document]) -> Ints:
+    """(documents, 3): the gold, the predicted and the correct mentions of each."""
+    each = [evaluate([truth], [guess]) for truth, guess in pair(gold, predicted)]
+    return np.array([(s.gold, s.predicted, s.correct) for s in each], np.int64).reshape(-1, 3)
+
+
+def resampled(counts: Ints, resamples: int, seed: int) -> dict[str, Floats]:
+    """Each measure in each resample. One seed draws the same documents for any system."""
+    if len(counts) < 2:
+        raise InputError("a bootstrap by document needs two documents or more; give more")
+    if resamples < 1:
+        raise InputError(f"resamples is {resamples}; use 1 or more")
+    random, size = np.random.default_rng(seed), len(counts)
+    draws = (
+        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(resamples)
+    )
+    gold, predicted, correct = np.array([times @ counts for times in draws]).T
+    wholes = predicted, gold, (gold + predicted) / 2
+    return {m: correct / np.maximum(whole, 0.5) for m, whole in zip(MEASURES, wholes, strict=True)}
+
+
+def percentiles(values: Floats) -> Interval:
+    return Interval(*np.quantile(values, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]).tolist())
+
+
+def intervals(
+    gold: Iterable[Document],
+    predicted: Iterable[Document],
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> dict[str, Interval]:
+    """The 95% intervals of "precision", "recall" and "f1"."""
+    measures = resampled(counts_by_document(gold, predicted), resamples, seed)
+    return {name: percentiles(values) for name, values in measures.items()}
