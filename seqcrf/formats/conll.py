@@ -21,7 +21,7 @@ from seqcrf.text.document import Document
 
 DOCSTART = "-DOCSTART-"
 _SAMPLE_ROWS = 5000
-_HEADER_ENDS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos", "chunk"}
+_HEADER_ENDS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos"}
 _TABS, _BLANKS = re.compile(r" *\t[ \t]*"), re.compile(r"[ \t]+")
 # The commonest Penn Treebank and Universal Dependencies tags.
 _PARTS_OF_SPEECH = re.compile(
@@ -57,6 +57,12 @@ def recognises(lines: list[str]) -> bool:
         return len(tags) >= 20 or (named and (continued or ("O" in tags and len(tags) > 2)))
     speech = list(filter(_PARTS_OF_SPEECH.fullmatch, last))
     return len(speech) * 2 > len(rows) and len(set(speech)) >= 3 and len(last) * 5 >= len(rows) * 4
+
+
+def has_short_cells(lines: list[str]) -> bool:
+    """Whether most lines have no more words than tab-separated cells, as rows of tokens do."""
+    rows = [line for line in lines if line.strip()]
+    return sum(len(row.split()) <= row.count("\t") + 1 for row in rows) * 2 >= len(rows)
 
 
 class _Layout:

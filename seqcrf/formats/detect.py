@@ -3,11 +3,13 @@
 import re
 from pathlib import Path
 
-from seqcrf.formats import conll, plain, pubtator
+from seqcrf.formats import conll, conllu, elements, plain, pubmed, pubtator, sheets, standoff
 from seqcrf.formats.source import Source, unzipped
 from seqcrf.formats.table import FORMATS
 
 _JSON = re.compile(r'\s*\[?\s*\{\s*"')
+_BIOC_KEY = re.compile(r'(?<!\\)"(documents|passages|PubTator3)"\s*:\s*\[')
+_OWN_KEY = re.compile(r'(?<!\\)"spans"\s*:')
 
 
 def format_named(path: Path) -> str | None:
@@ -18,13 +20,39 @@ def format_named(path: Path) -> str | None:
 
 def detect(source: Source) -> str:
     named = format_named(source.path)
-    if named and named != "text":
+    if named == "text":
+        for name, suffix in standoff.ANNOTATION_SUFFIXES.items():
+            if standoff.partner(source.path, suffix):
+                return name
+    if named not in (None, "text", "jsonl", "bioc", "conll", "tsv"):  # these vary in content
         return named
     lines = source.head_lines()
-    if _JSON.match(source.head) or sum(bool(_JSON.match(line)) for line in lines) * 2 > len(lines):
-        return "jsonl"
+    root = elements.root_name(source.head)
+    if root in pubmed.ROOTS | pubmed.RECORDS:
+        return "pubmed"
+    if root == "collection" or (root and (named == "bioc" or "<?xml" in source.head[:100])):
+        if root not in ("collection", "document"):
+            raise source.error(
+                f"XML that opens with <{root}> is neither BioC nor PubMed's; extract its text, or "
+                "use --from text to read it with its tags"
+            )
+        return "bioc"
+    objects = sum(bool(_JSON.match(line)) for line in lines)
+    if named == "jsonl" or _JSON.match(source.head) or objects * 2 > len(list(filter(None, lines))):
+        is_bioc = _BIOC_KEY.search(source.head) and not _OWN_KEY.search(source.head)
+        return "bioc" if is_bioc else "jsonl"
+    if named == "bioc":
+        return named
+    if conllu.recognises(lines):
+        return "conllu"
+    if named == "conll":
+        return named
     if any(map(pubtator.TEXT_LINE.match, lines)):
         return "pubtator"
-    if conll.recognises(lines) or unzipped(source.path).suffix.lower() == ".tsv":
+    if conll.recognises(lines):
         return "conll"
+    if named == "tsv":
+        return "tsv" if sheets.find_header(lines) or not conll.has_short_cells(lines) else "conll"
+    if sheets.recognises(lines):
+        return "csv"
     return "lines" if plain.holds_a_document_a_line(source) else "text"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seqcrf import files
 from seqcrf.errors import InputError
-from seqcrf.formats import conll
+from seqcrf.formats import conll, standoff
 from seqcrf.formats.detect import detect
 from seqcrf.formats.source import OnError, opened, report
 from seqcrf.formats.table import FORMATS, READABLE
@@ -23,7 +23,7 @@ def stream(
     """
     if format is not None and format not in READABLE:
         raise InputError(f"cannot read the format {format!r}; choose from {', '.join(READABLE)}")
-    inputs = files.expand(paths)
+    inputs = standoff.one_of_each_pair(files.expand(paths))
     return (document for path in inputs for document in _read_file(path, format, on_error))
 
 

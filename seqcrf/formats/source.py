@@ -146,6 +146,16 @@ def same_words(one: str, other: str) -> bool:
     return one == other
 
 
+def check_quoted(found: str, quoted: str | None, places: list[list[int]], line: int | None) -> None:
+    if quoted and not same_words(found, quoted):
+        offsets = ";".join(f"{start}-{end}" for start, end in places)
+        raise Flaw(
+            f"offsets {offsets} hold {shown(found)}, not {shown(quoted)}; correct the offsets "
+            "or the words",
+            line,
+        )
+
+
 def mention(
     text: str, start: int, end: int, label: str, quoted: str | None, line: int | None = None
 ) -> Span:
@@ -157,12 +167,7 @@ def mention(
             line,
         )
     found = text[start:end]
-    if quoted and not same_words(found, quoted):
-        raise Flaw(
-            f"offsets {start}-{end} hold {shown(found)}, not {shown(quoted)}; correct the "
-            "offsets, which count characters from 0",
-            line,
-        )
+    check_quoted(found, quoted, [[start, end]], line)
     if not label.strip():
         raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
     return Span(start, end, label.strip(), found)

@@ -4,12 +4,26 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from seqcrf.formats import conll, highlight, jsonl, plain, pubtator
+from seqcrf.formats import (
+    bioc,
+    brat,
+    conll,
+    conllu,
+    highlight,
+    i2b2,
+    jsonl,
+    plain,
+    pubmed,
+    pubtator,
+    sheets,
+)
 from seqcrf.formats.source import Source
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
 
 EVERYTHING = "*"
+_BIOC = "id spans identifier confidence title_end bioc"
+_SHEET = "id spans identifier confidence fields"
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,16 @@ FORMATS = {
     "conll": Format(
         conll.read, conll.write, ".conll .iob .iob2 .bio", "spans sentences columns comments"
     ),
+    "conllu": Format(conllu.read, conllu.write, ".conllu", "id spans sentences conllu"),
+    "brat": Format(
+        brat.read, None, ".ann", "id spans identifier brat_mentions brat_rows", brat.files
+    ),
+    "i2b2": Format(i2b2.read, None, ".con", "id spans sentences", i2b2.files),
+    "bioc": Format(bioc.read, bioc.write_xml, ".xml .bioc", _BIOC),
+    "bioc-json": Format(bioc.read, bioc.write_json, ".biocjson", _BIOC),
+    "pubmed": Format(pubmed.read),
+    "csv": Format(sheets.read, sheets.write_csv, ".csv", _SHEET),
+    "tsv": Format(sheets.read, sheets.write_tsv, ".tsv", _SHEET),
     "highlight": Format(write=highlight.write, holds=EVERYTHING),
 }
 READABLE = [name for name, format in FORMATS.items() if format.read]

@@ -32,11 +32,11 @@ def entity_tag(tag: str) -> str | None:
 class TagSet:
     """The kind of tags that a file has, judged from its first ones."""
 
-    def __init__(self, sample: Iterable[str]) -> None:
+    def __init__(self, sample: Iterable[str], per_token: bool | None = None) -> None:
         kinds = Counter(tag and tag[0] == "O" for tag in map(entity_tag, sample))
         outside, prefixed, bare = kinds[True], kinds[False], kinds[None]
-        self.per_token = bare > outside + prefixed
-        self._allows_bare = bare > prefixed  # the IO scheme without prefixes: O, Drug, Drug, O
+        self.per_token = bare > outside + prefixed if per_token is None else per_token
+        self._allows_bare = bare > prefixed or not kinds  # no prefixes, as in O, Drug, Drug, O
         self._known: dict[str, str] = {}
 
     def standard(self, tag: str) -> str | None:

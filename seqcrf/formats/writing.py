@@ -12,6 +12,8 @@ from seqcrf import files
 from seqcrf.errors import InputError
 from seqcrf.formats import meta
 from seqcrf.formats.detect import format_named
+from seqcrf.formats.folders import write_folder
+from seqcrf.formats.source import unzipped
 from seqcrf.formats.table import EVERYTHING, FORMATS, WRITABLE
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
@@ -27,15 +29,21 @@ def write(
     """
     target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
     format = format or (target and format_named(target)) or "jsonl"
+    if format == "bioc" and target and unzipped(target).suffix.lower() == ".json":
+        format = "bioc-json"
     if format not in WRITABLE:
         raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
     losses = Losses()
     chosen = FORMATS[format]
     documents = _checked(documents, chosen.holds.split(), losses)
     try:
-        assert chosen.write
-        with _output(target) as out:
-            chosen.write(documents, out, losses)
+        if chosen.write:
+            with _output(target) as out:
+                chosen.write(documents, out, losses)
+        elif target and chosen.files:
+            write_folder(documents, target, chosen.files, losses)
+        else:
+            raise InputError(f"{format} is a folder of files; name one with -o")
     except UnicodeEncodeError as error:
         near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
         raise InputError(f"not UTF-8 text near {near}; save the input as UTF-8") from None

@@ -1,0 +1,170 @@
+"""brat standoff: NAME.txt, and NAME.ann with a row such as `T1<tab>Disease 0 6<tab>Asthma`.
+
+Nested mentions are all kept. Each fragment of a discontinuous mention becomes a span with its
+label, except that fragments with only white space between them become one span.
+"""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from seqcrf.formats.source import Flaw, Source, check_quoted, mention, shown
+from seqcrf.formats.standoff import read_pair
+from seqcrf.formats.target import LINE_BREAKS, Losses, quotable
+from seqcrf.text.document import Document, Span
+
+_MENTION = re.compile(
+    r"(T\S*)\s+([^\t]+?) +(\d{1,19} +\d{1,19}(?: *; *\d{1,19} +\d{1,19})*)(?:\s(.*))?"
+)
+_NORMALISATION = re.compile(r"N\S*\s+\S+ +(T\S*) +(\S+)")
+_OTHER_ROW = re.compile(r"(?:[REAMN#]\S*\d|\*)\s")
+_REFERENCE = re.compile(r"(?:^|(?<=[\s:]))[TER]\d+(?!\S)")
+_NO_DATABASE = "ID:"  # brat requires DATABASE:ENTRY, and an identifier may be a bare entry
+_LINE = re.compile(f"[^\t{LINE_BREAKS.pattern[1:]}+")
+_NOT_IN_LABEL = re.compile(r"[\s:;]")
+
+Fragments = list[list[int]]
+
+
+def read(source: Source) -> Iterator[Document]:
+    return read_pair(source, ".ann", _document)
+
+
+def _document(name: str, text: str, lines: list[tuple[int, str]]) -> Document:
+    try:
+        return _annotated(Document(name, text), lines, [])
+    except Flaw:
+        if "\r\n" not in text:
+            raise
+    # The text may have gained its carriage returns after it was annotated.
+    returns = [found.start() - at for at, found in enumerate(re.finditer("\r\n", text))]
+    return _annotated(Document(name, text), lines, returns)
+
+
+def _annotated(document: Document, lines: list[tuple[int, str]], returns: list[int]) -> Document:
+    spans: dict[str, list[Span]] = {}
+    mentions: list[Any] = []
+    rows = []
+    for number, line in lines:
+        line = line.strip()
+        if found := _MENTION.fullmatch(re.sub(" +", " ", line)):
+            fragments = [
+                [int(at) + bisect_left(returns, int(at)) for at in each.split()]
+                for each in found[3].split(";")
+            ]
+            spans[found[1]] = spans_of(document.text, fragments, found[2], found[4], number)
+            document.spans += spans[found[1]]
+            mentions.append([found[1], found[2].strip(), fragments])
+        elif _OTHER_ROW.match(line):
+            rows.append(line)
+        else:
+            message = f"{shown(line)} is not a brat row; write T1, a tab, and Label START END"
+            raise Flaw(message, number)
+    others = [row for row in rows if not _set_identifier(row, spans)]
+    if others or any(len(spans[name]) > 1 for name, _, _ in mentions):
+        document.meta["brat_mentions"] = mentions
+    if others:
+        document.meta["brat_rows"] = others
+    return document
+
+
+def spans_of(
+    text: str, fragments: Fragments, label: str, quoted: str | None, line: int | None = None
+) -> list[Span]:
+    """The spans of a mention in one or more fragments, by the rule at the top of this file."""
+    parts = [mention(text, start, end, label, None, line) for start, end in fragments]
+    check_quoted(" ".join(part.text for part in parts), quoted, fragments, line)
+    spans: list[Span] = []
+    for part in sorted(parts, key=lambda part: part.start):
+        if spans and not text[spans[-1].end : part.start].strip():
+            start, end = spans[-1].start, max(spans.pop().end, part.end)
+            part = Span(start, end, part.label, text[start:end])
+        spans.append(part)
+    return spans
+
+
+def _set_identifier(row: str, spans: dict[str, list[Span]]) -> bool:
+    """Whether the row is a mention's first normalisation, which becomes its identifier."""
+    found = _NORMALISATION.match(row)
+    if not (found and found[1] in spans and spans[found[1]][0].identifier is None):
+        return False
+    for span in spans[found[1]]:
+        span.identifier = found[2].removeprefix(_NO_DATABASE)
+    return True
+
+
+class Unclaimed:
+    """A document's spans, from which the mentions that it was read with claim their own."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._waiting = defaultdict(list)
+        for span in reversed(document.spans):
+            self._waiting[span.start, span.end, span.label].append(span)
+
+    def claim(self, fragments: Fragments, label: str) -> Span | None:
+        """The mention's first span, if all of its spans are still there."""
+        try:
+            parts = spans_of(self._document.text, fragments, label, None)
+        except Flaw:
+            return None
+        stacks = [self._waiting[part.start, part.end, part.label] for part in parts]
+        claimed = [stack.pop() for stack in stacks] if all(stacks) else []
+        return claimed[0] if claimed else None
+
+    def rest(self) -> list[Span]:
+        left = {id(span) for stack in self._waiting.values() for span in stack}
+        return [span for span in self._document.spans if id(span) in left]
+
+
+def files(document: Document, losses: Losses) -> dict[str, str]:
+    text, unclaimed = document.text, Unclaimed(document)
+    if text.startswith("\ufeff"):
+        losses.add("byte-order marks (now spaces)")
+        text = " " + text[1:]
+    rows = list(map(losses.one_line, document.meta.get("brat_rows", [])))
+    old = document.meta.get("brat_mentions", [])
+    mentions = [
+        (n, span, parts) for n, label, parts in old if (span := unclaimed.claim(parts, label))
+    ]
+    taken = {name for name, _, _ in old} | {name for row in rows for name in row.split()[:1]}
+    new_t, new_n = (
+        (n for n in map(form.format, count(1)) if n not in taken) for form in ("T{}", "N{}")
+    )
+    mentions += [(next(new_t), span, [[span.start, span.end]]) for span in unclaimed.rest()]
+    lines = []
+    for name, span, parts in mentions:
+        # A row is one line, so a mention is cut into fragments at its line breaks and tabs.
+        cut = [each.span() for start, end in parts for each in _LINE.finditer(text, start, end)]
+        if not cut or (cut[0][0], cut[-1][1]) != (parts[0][0], parts[-1][1]):
+            losses.add("line breaks at the edge of a mention")
+        if cut:
+            label = losses.replace(_NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
+            places = ";".join(f"{start} {end}" for start, end in cut)
+            words = quotable(" ".join(text[start:end] for start, end in cut))
+            lines.append(f"{losses.one_word(name)}\t{label} {places}\t{words}")
+        if cut and span.identifier:
+            entry = ("" if ":" in span.identifier else _NO_DATABASE) + span.identifier
+            lines.append(f"{next(new_n)}\tReference {name} {losses.one_word(entry)}\t{words}")
+    lines += _still_anchored(rows, {line.split("\t")[0] for line in lines}, losses)
+    return {".txt": text, ".ann": "".join(line + "\n" for line in lines)}
+
+
+def _still_anchored(rows: list[str], mentions: set[str], losses: Losses) -> list[str]:
+    """The relations, events and notes that refer to nothing which is gone."""
+    cells = [[*row.split("\t"), ""] for row in rows]
+    needed_by = defaultdict(list)
+    for at, row in enumerate(cells):
+        for name in _REFERENCE.findall(row[1]):
+            needed_by[name].append(at)
+    gone = list(needed_by.keys() - mentions - {row[0] for row in cells})
+    dropped = set()
+    while gone:
+        for at in needed_by.pop(gone.pop(), []):
+            dropped.add(at)
+            gone.append(cells[at][0])
+    losses.add("brat rows about mentions that are gone", len(dropped))
+    return [row for at, row in enumerate(rows) if at not in dropped]
