@@ -21,7 +21,7 @@ from seqcrf.skipgram import BREAK, Settings
 from seqcrf.text.characters import NEWLINE, classes_of
 from seqcrf.text.tokeniser import Tokeniser
 
-_BLOCK = 1 << 17  # characters tokenised at a time
+_BLOCK = 1 << 15  # characters tokenised at a time; larger blocks fragment the heap
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _TOKENISER, _SETTINGS = Tokeniser(), Settings()
 
