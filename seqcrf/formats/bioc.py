@@ -26,6 +26,12 @@ Record = dict[str, Any]
 
 MAX_GAP = 10_000  # characters between passages; a wider gap is closed up to this
 _LISTS = ("passages", "sentences", "annotations", "locations", "relations", "nodes")
+_ATTRIBUTES = {
+    "annotation": "id",
+    "relation": "id",
+    "location": "offset length",
+    "node": "refid role",
+}
 _IDENTIFIER_KEYS = ("identifier", "mesh", "concept_id", "conceptid", "cui")
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -230,7 +236,7 @@ class _Filler:
         if not self._covers(outline):
             losses.add("BioC passages that no longer fit the text", bool(outline))
             outline = _plain_outline(document)
-        self.record = {"id": document.id} | self._part(outline, "passages")
+        self.record: Record = {"id": document.id} | self._part(outline, "passages")
         self._add(self.unclaimed.rest())
         gone = self.names - {a["id"] for part in self.parts for a in part["annotations"]}
         for part in self.parts:
@@ -312,10 +318,7 @@ def write_json(documents: Iterable[Document], out: IO[str], losses: Losses) -> N
 
 def _to_xml(name: str, record: Record) -> Element:
     """An element with its children in the order of BioC.dtd."""
-    attributes = {"location": ("offset", "length"), "node": ("refid", "role")}.get(name, ())
-    if name in ("annotation", "relation"):
-        attributes = ("id",)
-    element = Element(name, {key: str(record[key]) for key in attributes})
+    element = Element(name, {key: str(record[key]) for key in _ATTRIBUTES.get(name, "").split()})
     if name == "document":
         SubElement(element, "id").text = record["id"]
     for key, value in record.get("infons", {}).items():

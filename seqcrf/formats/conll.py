@@ -32,14 +32,14 @@ _PARTS_OF_SPEECH = re.compile(
 Block = tuple[int, list[str]]  # a run of lines with no blank one, and the first one's number
 
 
-def _sample(lines: list[str]) -> list[list[str]]:
-    rows = (line.split() for line in lines if not line.lstrip().startswith(("#", DOCSTART)))
-    return list(islice(filter(None, rows), _SAMPLE_ROWS))
+def _sample(lines: list[str]) -> list[str]:
+    rows = (line.strip(" \t") for line in lines if line.strip())
+    return list(islice((row for row in rows if not row.startswith(("#", DOCSTART))), _SAMPLE_ROWS))
 
 
-def _usual_width(rows: list[list[str]]) -> int:
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(widths, key=lambda width: (widths[width], -width), default=2)
+def _usual_width(rows: list[str]) -> int:
+    widths = Counter(n for row in rows for n in {len(row.split()), len(_TABS.split(row))} if n > 1)
+    return max(widths, key=lambda width: (widths[width], width), default=1)
 
 
 def recognises(lines: list[str]) -> bool:
@@ -48,12 +48,12 @@ def recognises(lines: list[str]) -> bool:
         return True
     rows = _sample(lines[:1000])
     width = _usual_width(rows)
-    last = [row[-1] for row in rows if len(row) == width]
+    last = [cells[-1] for cells in map(str.split, rows) if len(cells) == width > 1]
     tags = [tag for tag in last if len(tag) > 2 or tag in "OBI"]
     tags = [usual for usual in map(entity_tag, tags) if usual]
     if len(tags) * 2 > len(rows):
         continued = any(a[1:] == b[1:] and b[0] in "IE" for a, b in pairwise(tags))
-        named = any(tag[2:3].isalpha() for tag in tags)
+        named = any(tag[2:3].isalpha() and entity_tag(tag) for tag in last)
         return len(tags) >= 20 or (named and (continued or ("O" in tags and len(tags) > 2)))
     speech = list(filter(_PARTS_OF_SPEECH.fullmatch, last))
     return len(speech) * 2 > len(rows) and len(set(speech)) >= 3 and len(last) * 5 >= len(rows) * 4
@@ -69,11 +69,10 @@ class _Layout:
     """A file's columns and tags, judged once from its first lines."""
 
     def __init__(self, lines: list[str]) -> None:
-        rows = _sample(lines)
-        self.width = _usual_width(rows)
-        rows = [row for row in rows if len(row) == self.width]
+        self.width = _usual_width(_sample(lines))
+        rows = list(filter(None, map(self.cells, _sample(lines))))
         self.seen = {row[-1] for row in rows}
-        self.tags = TagSet(row[-1] for row in rows)
+        self.tags = TagSet(row[-1] for row in rows if self.width > 1)
         self.has_documents = any(line.lstrip().startswith(DOCSTART) for line in lines)
         counters = sum(row[0].isdecimal() for row in rows)
         self.word_column = int(self.width > 2 and len(rows) > 1 and counters > 0.9 * len(rows))
@@ -193,7 +192,8 @@ def _document(name: str, blocks: list[Block], layout: _Layout) -> Document:
     text, sentences = lay_out(table[layout.word_column] for table in tables)
     document = Document(name, text, [], sentences, layout.tags.per_token)
     for table, tokens, numbers in zip(tables, sentences, lines, strict=True):
-        document.spans += layout.tags.spans(text, tokens, table[-1], numbers)
+        if layout.width > 1:  # else it lists only tokens, to be tagged
+            document.spans += layout.tags.spans(text, tokens, table[-1], numbers)
     if others := range(layout.word_column + 1, layout.width - 1):
         document.meta["columns"] = [[cell for t in tables for cell in t[at]] for at in others]
     if comments:

@@ -39,7 +39,7 @@ def tags_to_chunks(tags: Iterable[str]) -> list[Chunk]:
 def chunks_to_tags(chunks: Iterable[Chunk], n_tokens: int, scheme: str = "BIO") -> list[str]:
     if scheme.upper() not in SCHEMES:
         raise InputError(f"there is no tag scheme {scheme!r}; choose from {', '.join(SCHEMES)}")
-    opening, inner, closing, only = SCHEMES[scheme.upper()]
+    opening, inner, closing, only = tuple(SCHEMES[scheme.upper()])
     tags = ["O"] * n_tokens
     previous_last, previous_label = 0, None
     for first, last, label in sorted(chunks):
