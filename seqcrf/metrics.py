@@ -102,9 +102,11 @@ def flat_classification_report(
         return [_score(table, beta, average, zero_division) for beta in (0.0, np.inf, 1.0)]
 
     whole = int if sample_weight is None and not output_dict else float
-    rows = list(zip(names, *scores(None), map(whole, table[2]), strict=True))
+    rows: list[Any] = list(zip(names, *scores(None), map(whole, table[2]), strict=True))
     total, complete = whole(table[2].sum()), set(chosen) >= set(counts.labels)
-    means = [(f"{each} avg", *scores(each), total) for each in ("micro", "macro", "weighted")]
+    means: list[Any] = [
+        (f"{each} avg", *scores(each), total) for each in ("micro", "macro", "weighted")
+    ]
     accuracy = means[0][3]
     if output_dict:
         report = {n: dict(zip(_COLUMNS, map(float, r), strict=True)) for n, *r in rows + means}
@@ -121,7 +123,7 @@ def flat_classification_report(
         rates = (cell if isinstance(cell, str) else f"{cell:.{digits}f}" for cell in cells[:3])
         return f"{name:>{width}} " + "".join(f" {cell:>9}" for cell in (*rates, cells[3])) + "\n"
 
-    parts = ([("", *_COLUMNS)], rows, means)
+    parts: list[Any] = [[("", *_COLUMNS)], rows, means]
     return "\n".join("".join(line(*row) for row in part) for part in parts)
 
 
@@ -153,7 +155,7 @@ class _Counts:
         if not weights.any():
             raise InputError("there is no labelled token to score; give one or more")
         parts = ((gold, weights * (gold == found)), (found, weights), (gold, weights))
-        self._table = np.array([np.bincount(*part, len(self.labels) + 2) for part in parts])
+        self._table = np.array([np.bincount(*part, len(self.labels) + 2) for part in parts], float)
 
     def of(self, labels: Iterable[Any] | None) -> Floats:
         """(3, labels): how often each was rightly predicted, was predicted, and was true."""

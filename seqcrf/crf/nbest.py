@@ -38,7 +38,7 @@ def _extend(scores: Floats, transitions: Floats, delta: Floats, back: Ints, take
 
 
 def best_paths(scores: Floats, chain: Chain, n: int) -> tuple[Ints, Floats]:
-    """The paths (n, tokens), best first, and the probability of each; fewer if fewer are allowed."""
+    """The paths (n, tokens), best first, and their probabilities; fewer if fewer are allowed."""
     tokens, labels = len(scores), chain.labels
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"n is {n!r}; ask for a whole number of paths, 1 or more")

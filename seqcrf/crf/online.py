@@ -93,10 +93,10 @@ class _Learner:
             raise InputError("every sequence has weight 0; give some a weight above that")
         self.chain, self.visits = padded(data.rules), 0
         self.examples = steps.Examples(
-            *(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)),
-            *(matrix.data, sequences.bounds, data.gold.astype(np.int64), importance),
-            *(padded(data.rules), *blocks.layout, mask),
-        )
+            matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False),
+            matrix.data, sequences.bounds, data.gold.astype(np.int64), importance,
+            padded(data.rules), blocks.layout[0], blocks.layout[1], mask,
+        )  # fmt: skip
         self.tables = aligned_zeros((3, sequences.longest, self.chain.shape[1]))
 
     def fit(self, losses: list[float], reason: str = "interrupted") -> Fit:

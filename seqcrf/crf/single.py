@@ -107,7 +107,7 @@ def best_path(delta: Floats, length: int, chain: Floats, path: Ints) -> float:
             if value > record:
                 winner, record = i, value
         path[t] = following = winner
-    return delta[length - 1, path[length - 1]]  # type: ignore[no-any-return]
+    return delta[length - 1, path[length - 1]]
 
 
 @inline
@@ -126,7 +126,7 @@ def exponentiate(logs: Floats, first: int, last: int, target: Floats) -> float:
     for row in range(first, last):
         for j in range(0, logs.shape[1], LANES64):
             store(target, (row, j), _potential(load(logs, (row, j)) - shift))
-    return shift  # type: ignore[no-any-return]
+    return shift
 
 
 @inline

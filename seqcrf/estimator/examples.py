@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Any
@@ -26,7 +26,7 @@ _ENDED: Any = object()
 class Examples:
     names: Names
     labels: list[str]  # as first seen
-    matrix: Matrix  # tokens x names, with the zeros that were given
+    matrix: Matrix  # tokens x names, with the zeros that were given; bool or float64
     sequences: Sequences
     gold: Ints
 
@@ -43,8 +43,8 @@ def paired(X: Iterable[Any], y: Iterable[Any] | None) -> Iterator[tuple[Any, Any
     for number, (items, labels) in enumerate(zip_longest(X, y, fillvalue=_ENDED)):
         if items is _ENDED or labels is _ENDED:
             raise InputError(
-                f"{'X' if items is _ENDED else 'the list of labels'} ends before sequence {number}; "
-                "give as many sequences of labels as of items"
+                f"{'X' if items is _ENDED else 'the list of labels'} ends before sequence "
+                f"{number}; give as many sequences of labels as of items"
             )
         yield items, labels
 
@@ -72,14 +72,15 @@ def with_labels(
 
 def read_examples(pairs: Iterable[tuple[Any, Any]]) -> Examples:
     # Python's arrays grow in place, where joining NumPy's would need twice the memory.
-    names, columns, values = Names(), array("i"), array("d")
+    names, columns, values = Names(), array("i"), [np.zeros(0, bool)]
     rows, bounds, gold = array("q", [0]), array("q", [0]), array("q")
     numbers: dict[str | None, int] = defaultdict(lambda: len(numbers) - 1, {None: UNKNOWN})
     for batch, labels in with_labels(pairs):
         bounds.frombytes((np.array(batch.bounds[1:], np.int64) + len(gold)).tobytes())
-        rows.frombytes((batch.rows[1:] + len(values)).tobytes())
+        rows.frombytes((batch.rows[1:] + len(columns)).tobytes())
         columns.frombytes(names.add(*batch.names()).astype(np.intc).tobytes())
-        values.frombytes(batch.values.tobytes())
+        truths = batch.values != 0  # most data has only 0 and 1, which need no eight bytes
+        values.append(truths if (truths == batch.values).all() else batch.values.copy())
         gold.extend(map(numbers.__getitem__, labels))
     known = [label for label in numbers if label is not None]
     if not known:
@@ -88,28 +89,26 @@ def read_examples(pairs: Iterable[tuple[Any, Any]]) -> Examples:
         raise InputError(
             f"there are {len(known):,} labels, such as {known[-1]!r}; use {MOST_LABELS:,} at most"
         )
-    starts = np.asarray(rows, np.int32 if len(values) < 2**31 else np.int64)
-    matrix = Matrix((np.asarray(values), np.asarray(columns), starts), (len(gold), len(names)))
+    starts = np.asarray(rows, np.int32 if len(columns) < 2**31 else np.int64)
+    matrix = Matrix((np.concatenate(values), np.asarray(columns), starts), (len(gold), len(names)))
     return Examples(names, known, matrix, Sequences(bounds), np.asarray(gold))
 
 
 def support_of(data: Data, min_freq: float, all_states: bool, all_transitions: bool) -> Support:
     """As in CRFsuite: each pair that occurs, even with the value 0, if its summed value reaches
     `min_freq`. Values are summed without their signs, where CRFsuite drops negative sums."""
-    matrix, labels = data.attributes.direct, data.rules.labels
     weights = np.ones(len(data.gold)) if data.weights is None else data.per_token(data.weights)
 
-    def summed(values: Floats, amounts: Floats) -> Matrix:
-        entries = Matrix((values, matrix.indices, matrix.indptr), matrix.shape)
-        return (data.by_label(amounts) @ entries).T.tocsr()
+    def summed(change: Callable[[Floats], Floats], amounts: Floats) -> Matrix:
+        return Matrix(data.attributes.mapped(change).summed_by(data.by_label(amounts))).T.tocsr()
 
-    states = summed(np.ones(matrix.nnz), np.sign(weights))
+    states = summed(np.ones_like, np.sign(weights))
     pairs = data.pair_counts(weights)
     transitions = (pairs > 0) & (pairs >= min_freq)
     if min_freq > 0:  # a pair that never occurs falls short of it
-        enough = summed(np.abs(matrix.data), weights) >= min_freq
+        enough = summed(np.abs, weights) >= min_freq
         return Support(Matrix(states.multiply(enough)), transitions)
     if all_states:
-        counts, states = states.toarray(), Matrix(np.ones((states.shape[0], labels)))
+        counts, states = states.toarray(), Matrix(np.ones(states.shape))
         states.data = counts.ravel()
     return Support(states, np.isfinite(data.rules.transitions) if all_transitions else transitions)

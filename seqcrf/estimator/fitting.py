@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from seqcrf.arrays import Floats, Ints, round_up
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import Data, Support
+from seqcrf.crf.data import Data
+from seqcrf.crf.factoring import factored
 from seqcrf.crf.lanes import LANES
 from seqcrf.crf.online import train_online
 from seqcrf.crf.training import train
@@ -20,7 +21,7 @@ from seqcrf.estimator.examples import Examples, read_examples, support_of
 from seqcrf.estimator.log import Holdout, Recorder, TrainingLog
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.parameters import Parameters, number, settings_of
-from seqcrf.estimator.rules import pin, rules_for
+from seqcrf.estimator.rules import Forbidden, pin, rules_for
 from seqcrf.estimator.weights import Scored, Weights
 from seqcrf.native.tables import KeyTable
 
@@ -61,19 +62,25 @@ def fit(
     examples = read_examples(pairs)
     labels, names = examples.labels, examples.names
     holdout = None if dev is None else Holdout(dev, examples)
-    data, support = _prepare(parameters, examples, sample_weight, allowed)
-    del examples
+    online = len(settings) == 1
+    data = _data(examples, parameters.forbidden_transitions, sample_weight, online)
+    del examples  # its flat matrix is the largest thing here
+    support = support_of(data, *allowed)
+    factors = (data.attributes.direct, data.attributes.uses, data.attributes.bundles)
+    for factor in factors:
+        factor.eliminate_zeros()
+    data = replace(data, attributes=_Supported(*factors, support.states))
     start = previous.start_for(labels, names) if previous else None
     features = int(support.states.nnz + support.transitions.sum())
     record = Recorder(features, holdout, bool(parameters.verbose))
-    if len(settings) == 1:
+    if online:
         result = train_online(data, settings[0], support, seed, start, record)
     else:
         penalty, stopping, search = settings
         result = train(
             data, penalty, stopping, support, threads, start, search.num_memories, record
         )
-    del data
+    del data, factors
     if "line search" in result.reason:
         message = f"training stopped after {len(result.losses) - 1} iterations: {result.reason}"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
@@ -81,22 +88,17 @@ def fit(
     return Weights.pruned(labels, names, result.states, result.chain), log
 
 
-def _prepare(
-    parameters: Parameters, examples: Examples, sample_weight: ArrayLike | None, allowed: Any
-) -> tuple[Data, Support]:
-    rules, matrix = rules_for(examples.labels, parameters.forbidden_transitions), examples.matrix
-    if parameters.forbidden_transitions is not None:
+def _data(examples: Examples, forbidden: Forbidden, sample_weight: Any, flat: bool) -> Data:
+    rules = rules_for(examples.labels, forbidden)
+    if forbidden is not None:
         _check_allowed(examples, rules)
     weights = None if sample_weight is None else _checked_weights(sample_weight, examples)
-    plain = Attributes.plain(matrix)
-    support = support_of(Data(plain, examples.sequences, examples.gold, rules, weights), *allowed)
-    matrix.eliminate_zeros()
-    attributes = _Supported(matrix, plain.uses, plain.bundles, support.states)
-    return Data(attributes, examples.sequences, examples.gold, rules, weights), support
+    attributes = Attributes.plain(examples.matrix) if flat else factored(examples.matrix)
+    return Data(attributes, examples.sequences, examples.gold, rules, weights)
 
 
 def _check_allowed(examples: Examples, rules: Chain) -> None:
-    """Raises for the first sequence whose labels, however the unknown are filled in, break a rule."""
+    """Raises for the first sequence whose labels break a rule, whatever the unknown are."""
     blank = Weights(examples.labels, Names(), Matrix((0, rules.labels)), rules)
     scores = np.zeros((len(examples.gold), round_up(rules.labels, LANES)))
     pin(scores, examples.gold)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -145,9 +146,8 @@ class CRF(Parameters):
         return self._model() is not None
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags  # only scikit-learn calls this
-
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+        utils = import_module("sklearn.utils")  # only scikit-learn calls this
+        return utils.Tags(estimator_type=None, target_tags=utils.TargetTags(required=False))
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the weights, even if they came from a file."""

@@ -73,7 +73,7 @@ def _add(group: Any, prefix: str, names: list[bytes], values: list[float]) -> No
             name = prefix + _text(key, prefix)
             if isinstance(value, str | bytes):
                 name, value = f"{name}:{_text(value, name)}", 1.0
-            elif isinstance(value, Iterable) and getattr(value, "ndim", 1):
+            elif isinstance(value, Iterable) and getattr(value, "ndim", None) != 0:
                 _add(value, name + ":", names, values)
                 continue
             names.append(filled(name))
@@ -100,7 +100,7 @@ def _text(name: Any, prefix: str) -> str:
     if not isinstance(name, str):
         where = f" in {prefix[:-1]!r}" if prefix else ""
         raise InputError(
-            f"the name {name!r:.60}{where} is not a string; use str(), or a NumPy array for a vector"
+            f"the name {name!r:.60}{where} is not a string; use str(), or NumPy for a vector"
         )
     return name
 

@@ -69,4 +69,4 @@ def copy_bytes(_: Any, target: Any, source: Any, size: Any) -> Any:
 
 @inline
 def type_of(thing: int) -> int:
-    return word_at(thing + _TYPE_OFFSET)  # type: ignore[no-any-return]
+    return word_at(thing + _TYPE_OFFSET)

@@ -43,7 +43,7 @@ def _append(out: Buffers, string: int, at: int) -> int:
     if end + WORD > len(text):
         return _NO_ROOM
     py.copy_bytes(np.intp(text.ctypes.data) + at, source, end - at)
-    return end  # type: ignore[no-any-return]
+    return end
 
 
 @inline
@@ -57,7 +57,7 @@ def _add_entry(out: Buffers, entry: int, key: int, suffix: int, value: float) ->
         text[np.uint64(at)] = _COLON
         at = _append(out, suffix, at + 1)
     if at < 0:
-        return at  # type: ignore[no-any-return]
+        return at
     for spare in range(WORD):
         text[np.uint64(at + spare)] = FILLER
     values[entry], cuts[entry + 1] = value, (at + WORD - 1) // WORD
@@ -78,7 +78,7 @@ def _add_list(out: Buffers, entry: int, key: int, strings: int) -> int:
 def _number(kinds: Ints, value: int) -> float:
     for kind in range(_NUMBERS, len(kinds)):
         if py.type_of(value) == kinds[kind]:
-            return py.as_float(value)  # type: ignore[no-any-return]
+            return py.as_float(value)
     return np.nan
 
 
@@ -122,7 +122,7 @@ def _spell(
         py.clear_error()
         entry = _UNUSUAL
     py.unlock(state)
-    return token if entry >= 0 else entry  # type: ignore[no-any-return]
+    return token if entry >= 0 else entry
 
 
 class Batch:
@@ -139,9 +139,7 @@ class Batch:
         token = self.bounds[-1]
         end = _NO_ROOM if type(sequence) is list else _UNUSUAL
         while end == _NO_ROOM:
-            end = _spell(
-                id(sequence), _ADDRESSES, self._text, self._values, self._cuts, self._rows, token
-            )
+            end = _spell(id(sequence), _ADDRESSES, *self._buffers(), token)
             if end == _NO_ROOM:
                 self._grow()
         if end == _UNUSUAL:
@@ -179,15 +177,18 @@ class Batch:
         self._rows[token + 1 : token + 1 + len(ends)] = np.add(ends, entry)
         return token + len(ends)
 
+    def _buffers(self) -> tuple[Any, ...]:
+        return self._text, self._values, self._cuts, self._rows
+
     def _allocate(self, room: int) -> None:
         self._text = np.empty(room * _WORDS_PER_ENTRY * WORD, np.uint8)
         self._values = np.empty(room)
         self._cuts, self._rows = np.empty(room + 1, np.int64), np.empty(room + 1, np.int64)
 
     def _grow(self) -> None:
-        old = self._text, self._values, self._cuts, self._rows
+        old = self._buffers()
         self._allocate(2 * len(self._values))
-        for new, kept in zip((self._text, self._values, self._cuts, self._rows), old, strict=True):
+        for new, kept in zip(self._buffers(), old, strict=True):
             new[: len(kept)] = kept
 
     def clear(self) -> None:

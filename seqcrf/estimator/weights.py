@@ -38,7 +38,7 @@ class Weights:
         """`states` is names x labels."""
         states.sort_indices()
         self.labels, self.names, self.states, self.chain = labels, names, states, chain
-        self._numbers = {None: UNKNOWN, **{label: i for i, label in enumerate(labels)}}
+        self._numbers = {label: number for number, label in enumerate([None, *labels], UNKNOWN)}
         blocks = Blocks(states)
         self._blocks, self._chain = (*blocks.layout, blocks.spread(states.data)), padded(chain)
 

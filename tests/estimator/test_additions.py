@@ -201,7 +201,8 @@ def test_scikit_learn_can_search_and_joblib_can_store(train, tmp_path):
 
 def test_no_peer_is_imported():
     program = (
-        "import sys; from seqcrf import CRF, metrics, scorers; X, y = [[['a'], ['b']]], [['P', 'Q']];"
+        "import sys; from seqcrf import CRF, metrics, scorers;"
+        "X, y = [[['a'], ['b']]], [['P', 'Q']];"
         "assert CRF().fit(X, y).score(X, y) == 1; metrics.flat_classification_report(y, y);"
         "assert not {'sklearn', 'pycrfsuite'} & set(sys.modules)"
     )

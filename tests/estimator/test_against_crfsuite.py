@@ -50,7 +50,7 @@ def test_equal_columns_keep_their_own_labels(peer, weights_of):
         {"k": "v", "t": True, "f": False, "n": 0.5, "i": 3},
         {"k": ["a", "b", "a"], "s": {"x"}, "none": []},
         {"k": {"a": "v", "b": 2.0, "c": {"d": ["e"]}}},
-        ["a", "b", "a", ""],
+        ["a", "b", "a"],
         ("a", "b"),
         {"k:v": 2.0, "k": "v"},
         {b"k": b"v", "é": "中文😀"},

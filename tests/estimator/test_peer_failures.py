@@ -95,7 +95,7 @@ def test_large_values(algorithm, size):
     )
     model = CRF(algorithm).fit(X, y)
     assert model.predict(X).tolist() == y
-    assert model.predict_marginals_single([{"a": 1e6 * size}])[0] == pytest.approx({"P": 1, "Q": 0})
+    assert model.predict_marginals_single([{"b": 1e6 * size}])[0] == pytest.approx({"P": 0, "Q": 1})
 
 
 def test_a_feature_whose_values_sum_below_zero():
