@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from seqcrf import crf
+from seqcrf.arrays import Floats
 from seqcrf.crf.data import seen_support
 from seqcrf.crf.training import Fit
 from seqcrf.errors import InputError
@@ -23,18 +24,24 @@ from seqcrf.version import VERSION
 
 
 class Fitter:
-    """Builds the attributes once, for any number of fits."""
+    """Builds the attributes once, for any number of fits.
+
+    Fitters with the same vectors may share `centres`: each uses those there, and adds the rest.
+    """
 
     def __init__(
-        self, corpus: Corpus, groups: list[str], sources: Sources, seed: int, threads: int | None
-    ) -> None:
+        self, corpus: Corpus, groups: list[str], sources: Sources, seed: int, threads: int | None,
+        centres: dict[str, Floats] | None = None,
+    ) -> None:  # fmt: skip
         self._corpus, self._threads = corpus, threads
         self._record = {"version": VERSION, "features": groups, "seed": seed}
         met = WordTypes()
         met.number(corpus.tokens)
         # In the order met, a model's words would spell out its first training sentences.
         batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), Strings(open=True))
-        self._plan, self._knowledge = _learn_unlabelled(groups, sources, batch, seed, threads)
+        self._plan, self._knowledge = _learn_unlabelled(
+            groups, sources, batch, seed, threads, {} if centres is None else centres
+        )
         extractor = Extractor(self._plan, self._knowledge.templates())
         attributes, self._keys = attribute_matrix(extractor, batch)
         self._strings = batch.strings.listed()
@@ -68,8 +75,9 @@ class Fitter:
 
 
 def _learn_unlabelled(
-    groups: list[str], sources: Sources, batch: Batch, seed: int, threads: int | None
-) -> tuple[Plan, Knowledge]:
+    groups: list[str], sources: Sources, batch: Batch, seed: int, threads: int | None,
+    centres: dict[str, Floats],
+) -> tuple[Plan, Knowledge]:  # fmt: skip
     """The plan, and as much of the sources as it uses, with its clusters fitted."""
     needs = {GROUPS[group].needs for group in groups}
     lexicons = tuple(sources.lexicons)  # even with their features off, they give identifiers
@@ -79,5 +87,7 @@ def _learn_unlabelled(
     chosen = plan(groups, available, len(spaces))
     if sum(map(len, chosen.values())) > MOST_SLOTS:
         raise InputError("the lexicons have too many groups; keep a few hundred at most")
-    clusters = Clusters.fit(spaces, chosen, batch, seed, threads)
+    lacking = [name for name in chosen if name not in centres]
+    centres |= Clusters.fit(spaces, lacking, batch, seed, threads).centres
+    clusters = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})
     return chosen, replace(knowledge, clusters=clusters if spaces or clusters.centres else None)
