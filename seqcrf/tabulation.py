@@ -7,6 +7,8 @@ from seqcrf.formats.highlight import harmless
 
 Cell = str | int | float | None
 
+TOP = 8  # the rows that a ranked list shows by default
+
 
 class Figure(str):
     """A number that is already written out, and is aligned as one."""
@@ -17,8 +19,8 @@ def shown(cell: Cell) -> str:
     if isinstance(cell, str):
         return " ".join(harmless(cell).split())
     if isinstance(cell, float):
-        return f"{cell:,.4f}"
-    return "" if cell is None else f"{cell:,}"
+        return f"{cell:.1e}" if 0 < abs(cell) < 1e-4 else f"{cell:,.4f}"
+    return "" if cell is None else f"{cell:,}" if type(cell) is int else str(cell)
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         return [
-            any(isinstance(row[column], int | float | Figure) for row in self.rows)
+            all(isinstance(row[column], int | float | Figure | None) for row in self.rows)
             for column in range(len(self.columns))
         ]
 

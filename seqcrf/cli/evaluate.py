@@ -1,27 +1,48 @@
-import json
 import zipfile
 
 import click
 
 from seqcrf import formats
 from seqcrf.cli.options import from_option, threads_option
+from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.errors import InputError
 from seqcrf.evaluation.scores import evaluate
+from seqcrf.files import check_writable, expand
 from seqcrf.progress import counted
+from seqcrf.tabulation import as_text
 from seqcrf.text.document import Document, merged
 
 
 @click.command("evaluate")
 @click.argument("model_path", metavar="MODEL")
 @click.argument("gold_paths", nargs=-1, metavar="GOLD...")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of a table.")
+@click.option(
+    "--full",
+    is_flag=True,
+    help="Add intervals, overlap and per-token scores, confusion, calibration and kinds of error.",
+)
+@click.option(
+    "--training",
+    multiple=True,
+    metavar="CORPUS",
+    help="What the model was trained on, to score seen and unseen mentions apart.",
+)
+@click.option(
+    "--errors", type=click.IntRange(min=1), metavar="N", help="List the first N errors in context."
+)
+@json_option
+@html_option
 @click.option("--merge-labels", metavar="NAME", help="Score as if every mention had this label.")
 @from_option
 @threads_option
 def command(
     model_path: str,
     gold_paths: tuple[str, ...],
+    full: bool,
+    training: tuple[str, ...],
+    errors: int | None,
     as_json: bool,
+    html: str | None,
     merge_labels: str | None,
     source_format: str | None,
     threads: int | None,
@@ -29,15 +50,21 @@ def command(
     """Score a model against a labelled corpus, by exact spans.
 
     A file of predictions may stand in place of MODEL. With no GOLD, it is a CoNLL file whose last
-    two columns are the gold and the predicted tags.
+    two columns are the gold and the predicted tags. --training, --errors and --html imply --full.
     """
+    if html:
+        check_writable(html, inputs=[model_path, *expand([*gold_paths, *training])])
     gold, predicted = _both_sides(model_path, gold_paths, source_format, threads)
     if not any(document.spans for document in gold):
         raise InputError("the gold corpus has no mentions to score against; give a labelled one")
-    scores = evaluate(
-        *([merged(each, merge_labels) for each in side] for side in (gold, predicted))
-    )
-    click.echo(json.dumps(scores.to_dict(), indent=2) if as_json else scores)
+    gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
+    if not (full or training or errors or html):
+        return show(evaluate(gold, predicted), as_json, None)
+    from seqcrf.evaluation.report import errors_table, report
+
+    found = report(gold, predicted, formats.read(training, source_format) if training else None)
+    listed = [errors_table(found.errors, errors)] if errors else []
+    show(found, as_json, html, as_text([*found.tables().values(), *listed]))
 
 
 def _both_sides(

@@ -1,0 +1,99 @@
+import hashlib
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import click
+
+from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.cli.training_options import training_options
+from seqcrf.errors import InputError
+from seqcrf.evaluation.folds import FOLDS
+from seqcrf.files import check_writable, expand
+
+
+def _by_name(_: Any, __: Any, given: tuple[str, ...]) -> dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    for each in given:
+        name, _, path = each.partition("=")
+        if not name or not path:
+            raise click.BadParameter(f"{each!r} needs a name and a path, as in pubmed=text/")
+        named.setdefault(name, []).append(os.path.expanduser(path))
+    return named
+
+
+def _scratch(*arguments: Any) -> Path | None:
+    """A private folder that the same command, run again from here, will find."""
+    name = hashlib.sha256(ascii((os.getcwd(), arguments)).encode()).hexdigest()[:16]
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(home, "seqcrf", f"compare-{name}")
+    try:
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError:
+        click.echo(f"Cannot write in {home}, so this run cannot resume; see --cache.", err=True)
+        return None
+    return folder
+
+
+@click.command("compare")
+@click.argument("corpus", nargs=-1, required=True, metavar="CORPUS...")
+@click.option(
+    "--features",
+    multiple=True,
+    metavar="GROUPS",
+    help="A set of features, as for train, or 'default'. Repeat it; the first is the baseline.",
+)
+@click.option(
+    "--embedding",
+    "embeddings",
+    multiple=True,
+    callback=_by_name,
+    metavar="NAME=PATH",
+    help="Unlabelled text, a vector file, or @corpus for CORPUS's own text. Each set of features "
+    "that uses vectors runs with each NAME.",
+)
+@click.option("--test", metavar="CORPUS", help="Score on this, in place of cross-validation.")
+@click.option(
+    "--folds", type=click.IntRange(min=2), metavar="N", help=f"By document.  [default: {FOLDS}]"
+)
+@click.option("--no-t-test", is_flag=True, help="Skip the 5x2 test's ten fits of each system.")
+@click.option(
+    "--cache",
+    metavar="DIR",
+    help="Keep vectors and finished fits here.  [default: in ~/.cache/seqcrf, until the run ends]",
+)
+@json_option
+@html_option
+@training_options
+def command(
+    corpus: tuple[str, ...],
+    no_t_test: bool,
+    cache: str | None,
+    as_json: bool,
+    html: str | None,
+    source_format: str | None,
+    **options: Any,
+) -> None:
+    """Compare sets of features, or embeddings, with tests of significance.
+
+    If a run is interrupted, the same command goes on from the last fit that finished.
+    """
+    if html:
+        named = [options["test"], options["pos"], *options["text"], *options["vectors"]]
+        named += [path for paths in options["embeddings"].values() for path in paths]
+        check_writable(html, [*expand(corpus), *named, *(path for _, path in options["lexicons"])])
+    from seqcrf.evaluation.comparison import compare
+
+    scratch = None if cache else _scratch(corpus, sorted({**options, "threads": 0}.items()))
+    try:
+        found = compare(
+            corpus, t_test=not no_t_test, cache=cache or scratch, format=source_format, **options
+        )
+    except InputError:
+        if scratch and not any(scratch.iterdir()):
+            scratch.rmdir()
+        raise
+    show(found, as_json, html)
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,43 @@
+import os
+
+import click
+
+from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.files import STANDARD_STREAM, check_writable, open_text
+from seqcrf.tabulation import TOP, as_text
+
+
+@click.command("explain")
+@click.argument("model_path", metavar="MODEL")
+@click.argument("text")
+@click.option("--tokens", is_flag=True, help="Explain every token, in place of each mention.")
+@click.option(
+    "--top",
+    default=TOP,
+    type=click.IntRange(min=1),
+    metavar="N",
+    show_default=True,
+    help="Features to show for each; the rest are summed. JSON has them all.",
+)
+@json_option
+@html_option
+def command(
+    model_path: str, text: str, tokens: bool, top: int, as_json: bool, html: str | None
+) -> None:
+    """Show why each label was chosen, feature by feature, beside the runner-up.
+
+    TEXT is the text itself, in quotes, or - for standard input.
+    """
+    from seqcrf.explanation import MOST_CHARACTERS, explain
+    from seqcrf.model.saving import load
+
+    if html:
+        check_writable(html, inputs=[model_path])
+    model = load(model_path)
+    if text == STANDARD_STREAM:
+        with open_text(text) as stream:
+            text = stream.read(MOST_CHARACTERS + 1)
+    elif os.path.isfile(text):
+        click.echo("Explaining this name as text. For the file, use: - < FILE", err=True)
+    found = explain(model, text)
+    show(found, as_json, html, as_text(found.tables(top, tokens)), top=top)

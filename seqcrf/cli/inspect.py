@@ -1,0 +1,40 @@
+import click
+
+from seqcrf.cli.options import from_option
+from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.files import check_writable, expand
+from seqcrf.tabulation import TOP
+
+
+@click.command("inspect")
+@click.argument("path")
+@click.option(
+    "--top",
+    default=TOP,
+    type=click.IntRange(min=1),
+    metavar="N",
+    show_default=True,
+    help="Features or mentions to show for each label, or neighbours for each word.",
+)
+@click.option("--word", "words", multiple=True, help="A word whose neighbours to show, in vectors.")
+@json_option
+@html_option
+@from_option
+def command(
+    path: str,
+    top: int,
+    words: tuple[str, ...],
+    as_json: bool,
+    html: str | None,
+    source_format: str | None,
+) -> None:
+    """Describe a model, a corpus or a vector file.
+
+    A model: its settings, inputs, loss, strongest features and transitions. A corpus: its counts
+    and problems. Vectors: their size, and some neighbours.
+    """
+    from seqcrf.inspection import inspect
+
+    if html:
+        check_writable(html, inputs=expand(path))
+    show(inspect(path, top, words, source_format), as_json, html)

@@ -1,0 +1,21 @@
+"""What the verbs that report share: a table or JSON on standard output, and perhaps a page."""
+
+import json
+from typing import Any
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
+html_option = click.option("--html", metavar="FILE", help="Also write a self-contained page.")
+
+
+def show(
+    result: Any, as_json: bool, html: str | None, text: str | None = None, **page: int
+) -> None:
+    """The page comes first, so that a closed pipe does not cost it."""
+    if html:
+        from seqcrf import pages
+
+        pages.save(result, html, **page)
+    shown = json.dumps(result.to_dict(), indent=2) if as_json else text or str(result)
+    click.echo(shown.encode(errors="backslashreplace").decode())

@@ -1,0 +1,82 @@
+"""The sets of word vectors that an experiment compares, and the test words that each lacks."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from seqcrf import embedding
+from seqcrf.embedding import Vectors
+from seqcrf.errors import InputError
+from seqcrf.evaluation.cache import Cache, checksum
+from seqcrf.files import STANDARD_STREAM, PathName, expand, open_bytes
+from seqcrf.model.sources import fingerprints, learn_vectors, listed
+from seqcrf.text.document import Document
+from seqcrf.text.normalise import normalise
+from seqcrf.text.tokeniser import Tokeniser
+from seqcrf.version import VERSION
+
+OWN_TEXT = "@corpus"  # in place of a path: the text of the labelled corpus, without its labels
+
+_VECTOR_NAMES = (".bin", ".bin.gz", ".vec", ".vec.gz")
+_NUMBER = rb"[ \t]+-?\d+\.\d+(?:[eE][-+]?\d+)?"
+# word2vec's first line, or a row of GloVe's.
+_VECTOR_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\d+ \d+ *\r?\n|\S+(?:%b){3,}\s*\n)" % _NUMBER)
+
+
+class Missing(NamedTuple):
+    tokens: int
+    words: int  # distinct, once normalised
+    all_tokens: int
+    all_words: int
+
+
+def is_vector_file(path: PathName) -> bool:
+    if str(path).lower().endswith(_VECTOR_NAMES):
+        return True
+    if str(path) == STANDARD_STREAM or not os.path.isfile(path):  # a pipe can be read only once
+        return False
+    with open_bytes(path) as stream:
+        return bool(_VECTOR_OPENING.match(stream.read(1 << 16)))
+
+
+def spaces_from(
+    given: Any, corpus: Sequence[Document], seed: int, threads: int | None, cache: Cache
+) -> list[Vectors]:
+    """From any mix of vectors, vector files, plain text and OWN_TEXT, as `seqcrf.train` would."""
+    spaces, texts, own = [], [], []
+    for each in listed(given):
+        if isinstance(each, Vectors):
+            spaces.append(each)
+        elif each == OWN_TEXT:
+            own = [document.text for document in corpus]
+        elif is_vector_file(each):
+            spaces.append(embedding.read_vectors(each))
+        else:
+            texts += expand(each)
+    if own and texts:
+        raise InputError(f"{OWN_TEXT} cannot join other text; give that text its own name")
+    if not own and not texts:
+        return spaces
+
+    def learn() -> list[Vectors]:
+        with (
+            embedding.Corpus.from_texts(own, threads=threads)
+            if own
+            else embedding.Corpus.from_files(texts, threads=threads)
+        ) as text:
+            return learn_vectors(text, seed, threads)
+
+    files = fingerprints("text", texts)
+    key = checksum("vectors", VERSION, seed, own, files)
+    narrow, wide = cache.vectors(key, learn) if len(files) == len(texts) else learn()
+    return [narrow, *spaces, wide]
+
+
+def missing(spaces: Sequence[Vectors], documents: Sequence[Document]) -> Missing:
+    """The tokens that have a vector in none of the spaces (De Vine et al., table 7)."""
+    counts = Counter(Tokeniser().split([document.text for document in documents]).words())
+    lacking = [word for word in counts if all(space.row(word) < 0 for space in spaces)]
+    distinct = (len(set(map(normalise, words))) for words in (lacking, counts))
+    return Missing(sum(map(counts.__getitem__, lacking)), next(distinct), counts.total(), *distinct)

@@ -1,0 +1,123 @@
+"""Training and testing many systems on the same documents.
+
+Weights, and the attributes that they belong to, are fitted anew for every split. What needs no
+labels is computed once: vectors, lexicons, and cluster centres, which come from all of `corpus`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from seqcrf.arrays import Bools, Floats
+from seqcrf.embedding import Vectors
+from seqcrf.errors import InputError
+from seqcrf.evaluation.cache import Cache, checksum, code_checksum
+from seqcrf.evaluation.folds import deal
+from seqcrf.evaluation.scores import evaluate
+from seqcrf.evaluation.significance import REPEATS
+from seqcrf.model.corpus import prepare
+from seqcrf.model.fitting import Fitter
+from seqcrf.model.sources import Sources
+from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
+from seqcrf.text.document import Document, Span
+
+_Found = list[list[tuple[int, int, str]]]  # for each document; no text, as it may go to disk
+
+
+@dataclass(frozen=True)
+class System:
+    name: str
+    groups: tuple[str, ...]
+    embedding: str | None = None  # a key of the experiment's `embeddings`
+
+
+@dataclass
+class Experiment:
+    corpus: Sequence[Document]
+    test: Sequence[Document]
+    sources: Sources  # lexicons and the POS tagger
+    embeddings: Mapping[str, list[Vectors]]
+    cache: Cache
+    penalty: Penalty = TAGGER_PENALTY
+    stopping: Stopping = TAGGER_STOPPING
+    seed: int = 0
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        self._pool = [*self.corpus, *self.test]
+        self._in_corpus = np.arange(len(self._pool)) < len(self.corpus)
+        self._centres: dict[str | None, dict[str, Floats]] = {}
+        self._clustered: set[System] = set()
+
+    def held_out(self, system: System) -> list[Document]:
+        """Predictions for `test`, from training on `corpus`."""
+        return self._run(system, self._in_corpus, ~self._in_corpus)
+
+    def cross_validated(self, system: System, folds: int) -> list[Document]:
+        """Predictions for `corpus`, each from training on the other folds."""
+        fold_of = np.pad(
+            deal(self.corpus, folds, self.seed), (0, len(self.test)), constant_values=-1
+        )
+        by_fold = [
+            iter(self._run(system, self._in_corpus & (fold_of != fold), fold_of == fold))
+            for fold in range(folds)
+        ]
+        return [next(by_fold[fold]) for fold in fold_of[self._in_corpus]]
+
+    def five_by_two(self, system: System) -> Floats:
+        """F1 (repeats, 2) on halves of `corpus` and `test`, pooled as in De Vine et al."""
+        scores = np.zeros((REPEATS, 2))
+        for repeat, half in np.ndindex(scores.shape):
+            tested = deal(self._pool, 2, (self.seed, repeat + 1)) == half
+            predicted = self._run(system, ~tested, tested)
+            scores[repeat, half] = evaluate(self._some(tested), predicted).f1
+        return scores
+
+    def _some(self, chosen: Bools) -> list[Document]:
+        return [self._pool[number] for number in np.flatnonzero(chosen)]
+
+    def _run(self, system: System, trained: Bools, tested: Bools) -> list[Document]:
+        key = checksum(self._checksums[system.embedding], system.groups, trained, tested)
+        found = self.cache.value(key, lambda: self._predict(system, trained, tested))
+        return [
+            replace(document, spans=[Span(a, b, label, document.text[a:b]) for a, b, label in own])
+            for document, own in zip(self._some(tested), found, strict=True)
+        ]
+
+    def _predict(self, system: System, trained: Bools, tested: Bools) -> _Found:
+        if system not in self._clustered and (trained != self._in_corpus).any():
+            self._fitter(system, self._in_corpus)  # for its centres
+        self._clustered.add(system)
+        model = self._fitter(system, trained).fit(self.penalty, self.stopping)
+        tagged = model.tag_many(self._some(tested), self.threads)
+        return [[(span.start, span.end, span.label) for span in each.spans] for each in tagged]
+
+    def _fitter(self, system: System, trained: Bools) -> Fitter:
+        documents = self._some(trained)
+        if not any(document.spans for document in documents):
+            raise InputError("a split leaves no mention to train on; label more documents")
+        spaces = self.embeddings[system.embedding] if system.embedding else []
+        sources, centres = replace(self.sources, spaces=spaces), self._centres
+        given = (list(system.groups), sources, self.seed, self.threads)
+        return Fitter(prepare(documents), *given, centres.setdefault(system.embedding, {}))
+
+    @cached_property
+    def _checksums(self) -> dict[str | None, str]:
+        """For each embedding, of all that a run depends on besides its groups and its split."""
+        pos = self.sources.pos
+        shared = checksum(
+            [code_checksum(), asdict(self.penalty), asdict(self.stopping), self.seed],
+            [
+                (d.text, d.sentences, d.per_token, [(s.start, s.end, s.label) for s in d.spans])
+                for d in self._pool
+            ],
+            len(self.corpus),
+            [lexicon.to_arrays() for lexicon in self.sources.lexicons],
+            pos and (vars(pos.weights), pos.chain.transitions),
+        )
+        return {
+            name: checksum(shared, [(space.words, space.matrix) for space in spaces])
+            for name, spaces in [(None, []), *self.embeddings.items()]
+        }

@@ -1,0 +1,103 @@
+"""Charts as SVG images inside the page. Without matplotlib, a note stands in for each."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from seqcrf.evaluation.calibration import Calibration
+from seqcrf.formats.html import escape
+from seqcrf.pages.parts import note
+from seqcrf.tabulation import shown
+
+_BLUE, _ORANGE, _GREY = "#2166ac", "#d9730d", "#8c959f"
+_LONGEST_NAME = 45
+_STYLE = {
+    "svg.fonttype": "none",  # the browser draws the text, in any script
+    "svg.hashsalt": "seqcrf",  # the same chart is the same bytes
+    "text.parse_math": False,  # a $ in a word is a $
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e8ec",
+}
+
+
+def _chart(description: str, size: tuple[float, float], draw: Callable[[Any], None]) -> str:
+    if not find_spec("matplotlib"):
+        return note("For a chart here, install matplotlib: pip install 'seqcrf[plot]'")
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    image = io.BytesIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(size)
+        draw(figure.subplots())
+        about = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        figure.savefig(image, format="svg", bbox_inches="tight", metadata=about)
+    data = base64.b64encode(image.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'
+
+
+def _name_rows(axes: Any, names: Sequence[str]) -> None:
+    lines = map(shown, names)
+    cut = [n if len(n) <= _LONGEST_NAME else f"{n[: _LONGEST_NAME - 1]}…" for n in lines]
+    axes.set_yticks(range(len(names)), cut)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(axis="x")
+
+
+def bars(what: str, names: Sequence[str], values: Sequence[float]) -> str:
+    def draw(axes: Any) -> None:
+        colours = [_BLUE if value >= 0 else _ORANGE for value in values]
+        axes.barh(range(len(values)), values, 0.7, color=colours)
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.set_xlabel(what)
+        _name_rows(axes, names)
+
+    return _chart(what, (5.5, 0.5 + 0.25 * len(names)), draw)
+
+
+def ranges(
+    what: str,
+    names: Sequence[str],
+    values: Sequence[float],
+    intervals: Sequence[tuple[float, float]],
+    line: float,
+) -> str:
+    def draw(axes: Any) -> None:
+        axes.axvline(line, color=_GREY, linestyle="--", linewidth=1)
+        axes.hlines(range(len(names)), *zip(*intervals, strict=True), color=_BLUE)
+        axes.plot(values, range(len(names)), "o", color=_BLUE)
+        axes.set_xlabel(shown(what))
+        _name_rows(axes, names)
+
+    return _chart(what, (6, 0.5 + 0.3 * len(names)), draw)
+
+
+def reliability(found: Calibration) -> str:
+    def draw(axes: Any) -> None:
+        points = [(each.confidence, each.precision) for each in found.bins]
+        axes.plot([0, 1], [0, 1], "--", color=_GREY, linewidth=1, label="perfect calibration")
+        axes.plot(*zip(*points, strict=True), "o-", color=_BLUE, label="bins, with their mentions")
+        for each, point in zip(found.bins, points, strict=True):
+            axes.annotate(f"{each.mentions:,}", point, (5, -11), textcoords="offset points", size=8)
+        axes.set(xlabel="mean confidence", ylabel="share exactly right")
+        axes.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize=9)
+        axes.grid()
+
+    return _chart("precision against confidence", (5, 3.6), draw)
+
+
+def loss_curve(losses: Sequence[float]) -> str:
+    def draw(axes: Any) -> None:
+        axes.plot(losses, color=_BLUE)
+        axes.set(xlabel="iteration", ylabel="loss", yscale="log" if min(losses) > 0 else "linear")
+        axes.yaxis.set_major_formatter("{x:,g}")
+        axes.yaxis.set_minor_formatter("")
+        axes.grid()
+
+    return _chart("loss by iteration", (6, 2.8), draw)
