@@ -9,8 +9,13 @@ from seqcrf.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from seqcrf.estimator.interface import CRF
+    from seqcrf.evaluation.comparison import compare
+    from seqcrf.evaluation.report import report
     from seqcrf.evaluation.scores import evaluate
+    from seqcrf.explanation import explain
     from seqcrf.formats import read, stream, write
+    from seqcrf.inspection import inspect
+    from seqcrf.membership import list_clusters
     from seqcrf.model.saving import load
     from seqcrf.model.tagger import Model
     from seqcrf.model.training import train
@@ -22,9 +27,14 @@ __all__ = [
     "Model",
     "Span",
     "__version__",
+    "compare",
     "evaluate",
+    "explain",
+    "inspect",
+    "list_clusters",
     "load",
     "read",
+    "report",
     "stream",
     "train",
     "write",
@@ -33,9 +43,14 @@ __getattr__ = lazy_names(
     __name__,
     CRF="estimator.interface",
     Model="model.tagger",
+    compare="evaluation.comparison",
     evaluate="evaluation.scores",
+    explain="explanation",
+    inspect="inspection",
+    list_clusters="membership",
     load="model.saving",
     read="formats",
+    report="evaluation.report",
     stream="formats",
     train="model.training",
     write="formats",

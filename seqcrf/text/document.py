@@ -33,6 +33,12 @@ class Document:
     per_token: bool = field(default=False, repr=False)
     meta: dict[str, Any] = field(default_factory=dict, repr=False)
 
+    def _repr_html_(self) -> str:
+        """A notebook shows the text with its mentions marked."""
+        from seqcrf.formats.html import render
+
+        return render(self, {})
+
 
 def merged(document: Document, label: str | None) -> Document:
     """The document with this label, if one is given, on every span."""
