@@ -72,7 +72,7 @@ def factored(matrix: Matrix) -> Attributes:
 
 
 def _runs(matrix: Matrix) -> tuple[Ints, Ints, Ints]:
-    """A number for each run, shared by those alike; the runs' bounds; and the tokens' among them."""
+    """A number for each run, shared by those alike; then the bounds of runs, and of tokens."""
     rows, other = matrix.indptr.astype(np.int64), 2 * matrix.shape[1]
     symbols = matrix.indices.astype(np.uint32)
     symbols <<= 1

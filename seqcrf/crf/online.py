@@ -21,7 +21,7 @@ from seqcrf.crf.training import Fit
 from seqcrf.errors import InputError
 from seqcrf.progress import Bar
 
-_SEQUENCES_PER_CALL = 1024  # Ctrl-C waits for a kernel
+_TOKENS_PER_CALL = 20_000  # Ctrl-C waits for a kernel
 _ABOVE_ZERO = {"c", "variance", "gamma", "calibration_eta", "calibration_samples"}
 
 
@@ -91,6 +91,7 @@ class _Learner:
         self.usable = ((sequences.lengths > 0) & (importance > 0)).nonzero()[0]
         if not len(self.usable):
             raise InputError("every sequence has weight 0; give some a weight above that")
+        self._calls = 1 + sequences.tokens // _TOKENS_PER_CALL
         self.chain, self.visits = padded(data.rules), 0
         self.examples = steps.Examples(
             matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False),
@@ -109,8 +110,7 @@ class _Learner:
     def epoch(self, order: Ints) -> float:
         """Visit these sequences, and return the sum of the losses met."""
         loss = 0.0
-        for at in range(0, len(order), _SEQUENCES_PER_CALL):
-            part = order[at : at + _SEQUENCES_PER_CALL]
+        for part in np.array_split(order, min(self._calls, len(order))):
             loss += self.visit(part)
             self.visits += len(part)
         return loss

@@ -7,8 +7,9 @@ With d the gold path's feature counts less those of the best path, and `wrong` i
     arow   Crammer, Kulesza, Dredze 2009  w += S d (-w.d + wrong) / (gamma + d.S d), S diagonal
     l2sgd  Bottou's SGD for CRFs          w = (1 - eta lambda) w + eta (gold - expected counts)
 
-The margins are CRFsuite's. Where labels are unknown, the best path that fits the known ones, or
-for l2sgd the expectation over all that fit, stands in for the gold path.
+The margins are CRFsuite's. A sequence's importance multiplies the step of ap and l2sgd, and the
+price of slack in pa and arow, where a longer step would overshoot. Where labels are unknown, the
+best path that fits the known ones, or for l2sgd the expectation over all that fit, is the gold.
 
 Rows 0 to labels - 1 of the weights are the transitions, with every block present; attribute a is
 row labels + a. A weight outside the support stays 0, since its `mask` is.
@@ -135,12 +136,14 @@ def correct_mistakes(
         wrong = _difference(ex, start, length, paths, d, touched)
         if wrong == 0:
             continue
-        end, cost, norm = _collect(d, touched, amounts), float(wrong) ** exponent, slack
+        end, cost, norm = _collect(d, touched, amounts), float(wrong) ** exponent, 0.0
         importance = ex.importance[s]
         for n in range(1, end):
             cost -= w[touched[n]] * amounts[n]
-            norm += amounts[n] ** 2 * (extra[touched[n]] * importance if rule == AROW else 1.0)
-        tau = importance * (1.0 if rule == PERCEPTRON else min(cap, cost / norm))
+            norm += amounts[n] ** 2 * (extra[touched[n]] if rule == AROW else 1.0)
+        tau = importance
+        if rule != PERCEPTRON:
+            tau = min(cap * importance, cost / (norm + slack / importance))
         for n in range(1, end):
             k, change = touched[n], tau * amounts[n]
             if rule == AROW:

@@ -27,10 +27,12 @@ def read(paths: Paths) -> Iterator[tuple[list[Item], list[str | None]]]:
     for path in expand(paths):
         items: list[Item] = []
         labels: list[str | None] = []
+        first = True
         with open_text(path) as stream:
             for number, line in enumerate(chain(stream, [""]), 1):
                 if line.strip():
-                    label, item = _token(line.rstrip("\r\n"), path, number)
+                    label, item = _token(line.rstrip("\r\n"), first, path, number)
+                    first = False
                     items.append(item)
                     labels.append(label)
                 elif items:
@@ -38,16 +40,19 @@ def read(paths: Paths) -> Iterator[tuple[list[Item], list[str | None]]]:
                     items, labels = [], []
 
 
-def _token(line: str, path: PathName, number: int) -> tuple[str | None, Item]:
-    label, tab, rest = line.partition("\t")
+def _token(line: str, first: bool, path: PathName, number: int) -> tuple[str | None, Item]:
+    label, _, rest = line.partition("\t")
     label = _unescaped(label.strip(" "))
-    if not tab and re.search(r"\S[ ,;]+\S|^@weight", label):
+    fields = list(filter(None, rest.rstrip(" ").split("\t")))
+    if " " in rest:
+        fields = [field.lstrip(" ") for field in fields if field.strip(" ")]
+    if not fields and (first or re.search(r"\S[ ,;]+\S|^@weight", label)):
         raise InputError(
-            f"{line[:40]!r} has no tab; write a label and then its attributes, parted by tabs",
+            f"{line[:40]!r} has no tab before an attribute; write a label and then its attributes, "
+            "parted by tabs, and remove any title",
             path,
             number,
         )
-    fields = list(filter(None, rest.rstrip(" ").split("\t")))
     if ":" not in rest and "\\" not in rest:
         return label or None, fields
     item: dict[str, float] = {}

@@ -133,6 +133,15 @@ def test_paths_and_marginals_follow_from_the_weights(fitted, pinned):
     assert pairs == pytest.approx(np.array([joint.sum(axis=2), joint.sum(axis=0)]))
 
 
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_data_with_no_attribute_or_one_label(algorithm):
+    assert CRF(algorithm).fit([[{}, {}], []], [["P", "Q"], []]).predict_single([{}, {}]) == [
+        "P",
+        "Q",
+    ]
+    assert CRF(algorithm).fit([[["a"]]], [["P"]]).predict_marginals_single([["b"]]) == [{"P": 1}]
+
+
 def test_an_empty_sequence(fitted):
     assert fitted.predict_single([]) == fitted.predict_marginals_single([]) == []
     assert fitted.predict_nbest_single([], 3) == [([], 1.0)]

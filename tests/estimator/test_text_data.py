@@ -30,6 +30,7 @@ def run(*arguments, status=0, **options):
     [
         TEXT,
         TEXT.rstrip(),
+        TEXT.replace("\t", "\t "),
         "\ufeff" + TEXT.replace("\n", "\r\n"),
         "\n\n" + TEXT.replace("\n\n", "\n \t\n\n"),
         TEXT.replace("\n", "\t \n"),
@@ -51,6 +52,13 @@ def test_reading(tmp_path, text):
 def test_a_bad_line_is_named(tmp_path, line, message):
     (tmp_path / "data").write_text(f"B\ta\n{line}\n")
     with pytest.raises(InputError, match=f"data, line 2: .*{message}"):
+        list(crfsuite_text.read(tmp_path / "data"))
+
+
+@pytest.mark.parametrize("title", ["Chunks", "\nMy chunks\t\t\n"])
+def test_a_title_is_not_taken_for_a_label(tmp_path, title):
+    (tmp_path / "data").write_text(f"{title}\n{TEXT}")
+    with pytest.raises(InputError, match="remove any title"):
         list(crfsuite_text.read(tmp_path / "data"))
 
 
