@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import re
 import subprocess
 import sys
 
@@ -64,6 +65,7 @@ def test_a_conversion_says_what_it_left_out():
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r").rstrip(),
         lambda text: text.replace("\t", " "),
+        lambda text: text.replace("\n", "  \n"),
         lambda text: "My small corpus\n\n" + text.replace("\n\n", "\n \n\n"),
     ],
 )
@@ -79,6 +81,8 @@ def test_files_as_people_save_them(read, content, change):
         (PUBTATOR.replace("7|t|", "7 t "), "line 2: expected ID"),
         (PUBTATOR.replace("7\t0", "8\t0"), "line 3: expected a tab-separated row"),
         (CONLL.replace("fever\tI-D", "fever"), "line 3: 'fever' does not have the 2 columns"),
+        (CONLL.replace("\t", ","), "line 1: 'Bad,O' does not have the 2 columns"),
+        (re.sub(r"(.+)\t(.+)", r"\2\t\1", CONLL), "tags are not in the last column"),
         (CONLL.replace("I-D", "ID"), "line 3: 'ID' is not a tag"),
         ('{"text": "a"}\n{"text": "b}\n', "line 2: not valid JSON"),
         ('{"body": "a"}', 'no "text"'),
@@ -101,6 +105,7 @@ def test_damage_is_named_not_taken_for_text(read, content, message):
         *("", " \n", "Blood type O", "Vitamin B-12\nOral L-dopa\n", "CHEST PAIN\nNO FEVER\n" * 30),
         *("Aspirin\tPO\nHeparin\tIV\n" * 30, "Plan B\nType O\nStage I\n", "Notes\nShe is well.\n"),
         *("<b>Pain</b> in the knee", "[**2012-3-4**] Seen today.", "BP 120\nHR 80\n" * 30),
+        "I slept.\nI ate.\n" * 20,
         "Mother O\nFather O\nVitamin B-12\n",
     ],
 )
@@ -130,6 +135,7 @@ def test_conll_as_it_is_found(read):
     assert one.sentences == [[(0, 1), (2, 3)], [(4, 5), (6, 14)]]
     assert one.meta == {"columns": [["#", "CD", "SYM", "NNP"]], "comments": [[0, "# a comment"]]}
     assert found([one]) == [("5", "N"), ("New York", "P")]
+    assert read(re.sub(r"\S+", r'"\g<0>"', CONLL)) == read(CONLL)
     assert read("word\ttag\n" + CONLL) == read(CONLL)
     assert read("Bad\ngout\n", "in.conll") == [Document("in-1", "Bad gout", [], [[(0, 3), (4, 8)]])]
     assert read("1 Bad O\n2 gout B-D\n3 . O\n")[0].text == "Bad gout ."
@@ -145,6 +151,12 @@ def test_conll_keeps_a_mention_that_crosses_a_sentence_end(tmp_path):
     document = Document("1", "It is gout. Pain is mild. Go home.", [Span(6, 16, "D")])
     formats.write([document], tmp_path / "out.conll")
     assert formats.read(tmp_path)[0].text == "It is gout . Pain is mild .\nGo home ."
+
+
+def test_conll_keeps_short_documents_apart(read, tmp_path):
+    documents = read("".join(f"-DOCSTART- O\n{each}" for each in ("a O\n", "b O\n", CONLL)))
+    formats.write(documents, path := tmp_path / "in.txt", "conll")
+    assert formats.read(path) == documents
 
 
 def test_prodigy_and_doccano(read, caplog):

@@ -88,8 +88,8 @@ SEEDS = {
     "in.con": 'c="gout" 1:0 1:0||t="problem"\nc="hip pain" 2:0 2:1||t="problem"\n',
     "in.xml": '<collection><document><id>1</id><passage><infon key="type">title</infon><offset>0'
     '</offset><sentence><offset>0</offset><text>é gout</text><annotation id="1">'
-    '<location offset="3" length="4"/><text>gout</text></annotation></sentence><relation id="R"><node refid="1"/>'
-    "</relation></passage></document></collection>",
+    '<location offset="3" length="4"/><text>gout</text></annotation></sentence>'
+    '<relation id="R"><node refid="1"/></relation></passage></document></collection>',
     "pubmed.xml": "<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>9</PMID><ArticleTitle>T"
     '</ArticleTitle><Abstract><AbstractText Label="A">b</AbstractText></Abstract></MedlineCitation>'
     "</PubmedArticle></PubmedArticleSet>",

@@ -50,7 +50,7 @@ def _annotated(document: Document, lines: list[tuple[int, str]], returns: list[i
     rows = []
     for number, line in lines:
         line = line.strip()
-        if found := _MENTION.fullmatch(re.sub(" +", " ", line)):
+        if found := _MENTION.fullmatch(re.sub(r"[^\S\t]+", " ", line)):
             fragments = [
                 [int(at) + bisect_left(returns, int(at)) for at in each.split()]
                 for each in found[3].split(";")

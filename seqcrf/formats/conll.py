@@ -21,8 +21,11 @@ from seqcrf.text.document import Document
 
 DOCSTART = "-DOCSTART-"
 _SAMPLE_ROWS = 5000
+_DOCUMENTS_AHEAD = 50  # looked at to see whether the output needs -DOCSTART- lines
 _HEADER_ENDS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos"}
-_TABS, _BLANKS = re.compile(r" *\t[ \t]*"), re.compile(r"[ \t]+")
+_TABS, _BLANKS = re.compile(r"(?<! ) *\t[ \t]*"), re.compile(r"[ \t]+")
+_ALL_QUOTED = re.compile(r'"[^\t]*"(\t"[^\t]*")+')
+_OTHER_DELIMITER = re.compile(r"\S{1,100}[,;|](O|[BIES]-[A-Za-z]\S*)")
 # The commonest Penn Treebank and Universal Dependencies tags.
 _PARTS_OF_SPEECH = re.compile(
     r"NNP?S?|VB[DGNPZ]?|JJ[RS]?|RB|IN|DT|CC|CD|TO|PRP\$?|MD"
@@ -32,29 +35,54 @@ _PARTS_OF_SPEECH = re.compile(
 Block = tuple[int, list[str]]  # a run of lines with no blank one, and the first one's number
 
 
+def _tidied(line: str) -> str:
+    """A row without the quotes that a spreadsheet puts around every cell."""
+    if line.startswith('"') and _ALL_QUOTED.fullmatch(line):
+        line = line[1:-1].replace('"\t"', "\t").replace('""', '"')
+    return DOCSTART if line.lstrip()[: len(DOCSTART)].upper() == DOCSTART else line
+
+
 def _sample(lines: list[str]) -> list[str]:
-    rows = (line.strip(" \t") for line in lines if line.strip())
+    rows = (line.strip(" \t") for line in map(_tidied, lines) if line.strip())
     return list(islice((row for row in rows if not row.startswith(("#", DOCSTART))), _SAMPLE_ROWS))
 
 
 def _usual_width(rows: list[str]) -> int:
-    widths = Counter(n for row in rows for n in {len(row.split()), len(_TABS.split(row))} if n > 1)
-    return max(widths, key=lambda width: (widths[width], width), default=1)
+    splits = ({len(_BLANKS.split(row)), len(_TABS.split(row))} for row in rows)
+    widths = Counter(width for either in splits for width in either if width > 1)
+    return max(
+        widths,
+        key=lambda width: (widths[width], width),
+        default=1 + any(map(_OTHER_DELIMITER.fullmatch, rows)),
+    )
+
+
+def _holds_entity_tags(column: Sequence[str], n_rows: int) -> bool:
+    """Whether it is mostly tags, in a pattern that lines ending in "O" or "B-12" do not make."""
+    usual = (entity_tag(cell) for cell in column if len(cell) > 2 or cell in "OBI")
+    tags = list(filter(None, usual))
+    named = any(cell[2:3].isalpha() and entity_tag(cell) for cell in column)
+    continued = any(a[1:] == b[1:] and b[0] in "IE" for a, b in pairwise(tags))
+    mixed = "O" in tags and len(tags) > 2
+    return len(tags) * 2 > n_rows and (
+        (len(tags) >= 20 and mixed) or (named and (continued or mixed))
+    )
 
 
 def recognises(lines: list[str]) -> bool:
-    """Whether most lines are rows with real tags. Prose may end a line in "O" or "B-12" too."""
-    if any(line.startswith(DOCSTART) for line in lines):
+    """Whether most lines are rows with real tags."""
+    if DOCSTART in map(_tidied, lines[:1000]):
         return True
     rows = _sample(lines[:1000])
+    if sum(bool(_OTHER_DELIMITER.fullmatch(row)) for row in rows) > max(len(rows) / 2, 4):
+        return True  # so that the reader names the fault
     width = _usual_width(rows)
-    last = [cells[-1] for cells in map(str.split, rows) if len(cells) == width > 1]
-    tags = [tag for tag in last if len(tag) > 2 or tag in "OBI"]
-    tags = [usual for usual in map(entity_tag, tags) if usual]
-    if len(tags) * 2 > len(rows):
-        continued = any(a[1:] == b[1:] and b[0] in "IE" for a, b in pairwise(tags))
-        named = any(tag[2:3].isalpha() and entity_tag(tag) for tag in last)
-        return len(tags) >= 20 or (named and (continued or ("O" in tags and len(tags) > 2)))
+    columns = list(
+        zip(*(cells for cells in map(str.split, rows) if len(cells) == width > 1), strict=True)
+    )
+    if any(_holds_entity_tags(column, len(rows)) for column in columns):
+        return True
+    last = columns[-1] if columns else ()
     speech = list(filter(_PARTS_OF_SPEECH.fullmatch, last))
     return len(speech) * 2 > len(rows) and len(set(speech)) >= 3 and len(last) * 5 >= len(rows) * 4
 
@@ -73,7 +101,10 @@ class _Layout:
         rows = list(filter(None, map(self.cells, _sample(lines))))
         self.seen = {row[-1] for row in rows}
         self.tags = TagSet(row[-1] for row in rows if self.width > 1)
-        self.has_documents = any(line.lstrip().startswith(DOCSTART) for line in lines)
+        self.has_documents = DOCSTART in map(_tidied, lines)
+        self.tags_misplaced = self.tags.per_token and any(
+            _holds_entity_tags(column, len(rows)) for column in zip(*rows, strict=True)
+        )
         counters = sum(row[0].isdecimal() for row in rows)
         self.word_column = int(self.width > 2 and len(rows) > 1 and counters > 0.9 * len(rows))
 
@@ -105,6 +136,8 @@ class _Layout:
 
 def read(source: Source) -> Iterator[Document]:
     layout = _Layout(source.head_lines())
+    if layout.tags_misplaced:
+        raise source.error("the entity tags are not in the last column; move them there")
     for number, blocks in enumerate(_records(source, layout), 1):
         line = blocks[0][0] if blocks else None
         yield from source.parse(line, _document, source.numbered(number), blocks, layout)
@@ -115,7 +148,9 @@ def _blocks(source: Source) -> Iterator[Block]:
     lines: list[str] = []
     size = 0
     for number, line in chain(source.lines(), [(0, "")]):
-        if line and not line.isspace() and DOCSTART not in line:
+        if line[:1] in '"- ':
+            line = _tidied(line)
+        if line and not line.isspace() and line != DOCSTART:
             if not lines:
                 first, size = number, 0
             lines.append(line)
@@ -126,7 +161,7 @@ def _blocks(source: Source) -> Iterator[Block]:
         if lines:
             yield first, lines
             lines = []
-        if DOCSTART in line:
+        if line == DOCSTART:
             yield number, [DOCSTART]
 
 
@@ -172,8 +207,8 @@ def _rows(block: Block, layout: _Layout) -> tuple[list[list[str]], Sequence[int]
             numbers.append(number)
         elif not (line[0].isspace() and line.strip() == "O"):  # a token that is only a space
             raise Flaw(
-                f"{shown(line)} does not have the {layout.width} columns of the other rows; give "
-                "each token a line, with its tag last",
+                f"{shown(line)} does not have the {layout.width} columns that this file needs; "
+                "give each token a line, with tabs or spaces between columns and its tag last",
                 number,
             )
     return rows, numbers, comments
@@ -220,8 +255,10 @@ def read_gold_and_predicted(source: Source) -> tuple[list[Document], list[Docume
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
-    n_columns, marked = None, False
-    for document in documents:
+    documents = iter(documents)
+    opening = list(islice(documents, _DOCUMENTS_AHEAD))
+    n_columns, marked = None, any(len(each.sentences or []) != 1 for each in opening)
+    for document in chain(opening, documents):
         sentences = sentences_of(document)
         if not sentences:
             losses.add("empty documents")
@@ -232,7 +269,6 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         columns = [each for each in document.meta.get("columns", []) if len(each) == count]
         if n_columns is None:  # the first document fixes the shape of the file
             n_columns = len(columns)
-            marked = document.sentences is None
         losses.add("extra CoNLL columns", max(len(document.meta.get("columns", [])) - n_columns, 0))
         columns = [*columns, *[["_"] * count] * n_columns][:n_columns]
         if marked := marked or len(sentences) > 1:

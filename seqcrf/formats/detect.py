@@ -7,7 +7,7 @@ from seqcrf.formats import conll, conllu, elements, plain, pubmed, pubtator, she
 from seqcrf.formats.source import Source, unzipped
 from seqcrf.formats.table import FORMATS
 
-_JSON = re.compile(r'\s*\[?\s*\{\s*"')
+_JSON = re.compile(r'\s*+\[?\s*+\{\s*"')
 _BIOC_KEY = re.compile(r'(?<!\\)"(documents|passages|PubTator3)"\s*:\s*\[')
 _OWN_KEY = re.compile(r'(?<!\\)"spans"\s*:')
 

@@ -51,6 +51,16 @@ def _is_heading(lines: Lines) -> bool:
 
 
 def _document(lines: Lines) -> Document:
+    try:
+        return _exactly(lines)
+    except Flaw:
+        number, title = lines[0]
+        if not title[-1].isspace():
+            raise
+    return _exactly([(number, title.rstrip()), *lines[1:]])  # an editor may have added the spaces
+
+
+def _exactly(lines: Lines) -> Document:
     title = TEXT_LINE.match(lines[0][1])
     if not title or title[2] not in "tT":
         raise Flaw(f"expected ID|t|title, not {shown(lines[0][1])}; mend or add the title line")

@@ -22,6 +22,7 @@ _TEXT_NAMES = (
     *("body", "content", "narrative", "note", "notes", "report", "document", "sentence"),
 )
 _ID_NAMES = ("id", "noteid", "docid", "documentid", "reportid", "pmid", "rowid", "recordid")
+_NUMBERS, _MISSING = ("start", "end", "confidence"), ("na", "n/a", "nan", "null")
 _DELIMITERS = ",\t;|"
 _LINES_ABOVE_HEADER = 10
 # What a spreadsheet would run, and what would look like our own guard against that.
@@ -69,7 +70,8 @@ class _Columns:
         return cell[1:] if self.guarded and cell[:1] == "'" and _FORMULA.match(cell) else cell
 
     def get(self, row: list[str], name: str) -> str:
-        return self.value(row, self.at[name])
+        cell = self.value(row, self.at[name])
+        return "" if name in _NUMBERS and cell.strip().lower() in _MISSING else cell
 
     def continues(self, first: list[str], row: list[str]) -> bool:
         return (
@@ -138,7 +140,7 @@ def _document(default_id: str, rows: list[Row], columns: _Columns) -> Document:
                 "this row ends before its text; put any text with line breaks in quotes", line
             )
         start, end, label, quoted, identifier, score = (columns.get(row, n) for n in COLUMNS[2:])
-        if (start + end + label).strip():
+        if (start + end).strip() or label.strip().lower() not in ("", *_MISSING):
             start, end = start.removesuffix(".0"), end.removesuffix(".0")  # from a data frame
             span = mention(
                 document.text, offset(start, line), offset(end, line), label, quoted, line

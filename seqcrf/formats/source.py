@@ -8,6 +8,7 @@ from io import TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import Any, cast
+from unicodedata import normalize
 
 from seqcrf import files
 from seqcrf.errors import InputError
@@ -139,11 +140,11 @@ def offset(cell: str, line: int | None = None) -> int:
 
 
 def same_words(one: str, other: str) -> bool:
-    """Corpora quote mentions loosely, in spacing, letter case and double quotes."""
+    """Corpora quote mentions loosely, in spacing, letter case, accents' form and quotes."""
     if one == other:
         return True
-    one, other = ("".join(each.replace('"', "").casefold().split()) for each in (one, other))
-    return one == other
+    plain = (normalize("NFC", each).replace('"', "").casefold() for each in (one, other))
+    return len({"".join(each.split()) for each in plain}) == 1
 
 
 def check_quoted(found: str, quoted: str | None, places: list[list[int]], line: int | None) -> None:
