@@ -56,6 +56,27 @@ class Finding:
         return self.numbers > 0 and self.difference <= self.tolerance
 
 
+@dataclass(frozen=True)
+class Check:
+    name: str
+    against: str
+    tolerance: float
+    pairs: Callable[[Generator], Pairs]
+
+    def run(self, seed: int) -> Finding:
+        pairs = list(self.pairs(np.random.default_rng(seed)))
+        numbers = sum(int(np.size(expected)) for _, expected in pairs)
+        largest = max((_difference(*pair) for pair in pairs), default=0.0)
+        return Finding(self.name, self.against, numbers, largest, self.tolerance)
+
+
+def _difference(found: ArrayLike, expected: ArrayLike) -> float:
+    if np.shape(found) != np.shape(expected):
+        return math.inf
+    largest = float(abs(np.subtract(found, expected)).max(initial=0))
+    return math.inf if math.isnan(largest) else largest
+
+
 def _parts(chains: crf.Sequences) -> list[slice]:
     return [slice(*bounds) for bounds in pairwise(chains.bounds)]
 
@@ -193,8 +214,8 @@ def _model_problems(model: Model, random: Generator) -> Iterator[Problem]:
 
 
 def _token_scores(model: Model, random: Generator) -> Pairs:
-    batch, scores = model.scored(_texts(model, random))
-    attributes, weights, _ = weighted_attributes(model, batch.tokens)
+    batch, scores = replace(model).scored(_texts(model, random))
+    attributes, weights, _ = weighted_attributes(model, batch)
     yield scores[:, : model.chain.labels], attributes @ weights
 
 
@@ -224,48 +245,32 @@ def _nearest_centres(model: Model, random: Generator) -> Pairs:
         yield squares[np.arange(20), kmeans.nearest(points, centres)], squares.min(axis=1)
 
 
-Check = tuple[str, str, float, Callable[[Generator], Pairs]]  # name, against what, tolerance
-
-_ALL_PATHS = "every path, written out"
-CHECKS: list[Check] = [
-    ("forward-backward", _ALL_PATHS, 1e-8, partial(_forward_backward, _random_problems)),
-    ("Viterbi", _ALL_PATHS, 1e-9, partial(_viterbi, _random_problems)),
-    ("loss and gradient", "every path, and finite differences", 1e-6, _gradient),
-    ("L-BFGS and OWL-QN", "the full BFGS update; optimality under L1", 1e-5, _lbfgs),
-    ("skip-gram steps", "gradient descent in float64", 1e-4, _skipgram),
-    ("lexical vectors", "sums over hashed n-grams", 1e-6, _lexical_vectors),
-    ("sequence vectors", "normalised sums", 1e-6, _sequence_vectors),
-    ("k-means", "Lloyd's algorithm, with every distance", 1e-5, _kmeans),
-]
-
-
-def _model_checks(model: Model) -> Iterator[Check]:
-    problems = partial(_model_problems, model)
-    yield "model: token scores", "attributes times weights", 1e-9, partial(_token_scores, model)
-    against = "every path, or logarithms if long"
-    yield "model: forward-backward", against, 1e-8, partial(_forward_backward, problems)
-    yield "model: Viterbi", _ALL_PATHS, 1e-9, partial(_viterbi, problems)
-    yield "model: confidences", _ALL_PATHS, 1e-9, partial(_confidences, model)
+def checks(model: Model | None = None) -> Iterator[Check]:
+    every = "every path, written out"
+    yield Check("forward-backward", every, 1e-8, partial(_forward_backward, _random_problems))
+    yield Check("Viterbi", every, 1e-9, partial(_viterbi, _random_problems))
+    yield Check("loss and gradient", "every path, and finite differences", 1e-6, _gradient)
+    yield Check("L-BFGS and OWL-QN", "the full BFGS update; optimality under L1", 1e-5, _lbfgs)
+    yield Check("skip-gram steps", "gradient descent in float64", 1e-4, _skipgram)
+    yield Check("lexical vectors", "sums over hashed n-grams", 1e-6, _lexical_vectors)
+    yield Check("sequence vectors", "normalised sums", 1e-6, _sequence_vectors)
+    yield Check("k-means", "Lloyd's algorithm, with every distance", 1e-5, _kmeans)
+    if not model:
+        return
+    scores, problems = partial(_token_scores, model), partial(_model_problems, model)
+    yield Check("model: token scores", "attributes times weights", 1e-9, scores)
+    either = "every path, or logarithms if long"
+    yield Check("model: forward-backward", either, 1e-8, partial(_forward_backward, problems))
+    yield Check("model: Viterbi", every, 1e-9, partial(_viterbi, problems))
+    yield Check("model: confidences", every, 1e-9, partial(_confidences, model))
     if model.knowledge.clusters and model.knowledge.clusters.centres:
-        yield "model: nearest centres", "every distance", 1e-5, partial(_nearest_centres, model)
-
-
-def _difference(found: ArrayLike, expected: ArrayLike) -> float:
-    if np.shape(found) != np.shape(expected):
-        return math.inf
-    largest = float(abs(np.subtract(found, expected)).max(initial=0))
-    return math.inf if math.isnan(largest) else largest
+        nearest = partial(_nearest_centres, model)
+        yield Check("model: nearest centres", "every distance", 1e-5, nearest)
 
 
 def run(model: Model | None = None, seed: int = 0) -> list[Finding]:
     """Every check, on inputs drawn from `seed`, and then those of the model on its own weights."""
-    checks, findings = [*CHECKS, *(_model_checks(model) if model else ())], []
-    for name, against, tolerance, check in counted("Auditing", checks, len(checks)):
-        pairs = list(check(np.random.default_rng(seed)))
-        numbers = sum(int(np.size(expected)) for _, expected in pairs)
-        largest = max((_difference(*pair) for pair in pairs), default=0.0)
-        findings.append(Finding(name, against, numbers, largest, tolerance))
-    return findings
+    return [check.run(seed) for check in counted("Auditing", checks(model))]
 
 
 def table(findings: list[Finding]) -> Table:

@@ -6,7 +6,7 @@ best labelling of the sentence that differs from the chosen one there.
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,13 +16,12 @@ from scipy.sparse import csr_array
 from seqcrf.arrays import Floats, Ints
 from seqcrf.crf import Chain, Sequences, forward_backward, viterbi
 from seqcrf.errors import InputError
-from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.batch import Batch
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.membership import Meanings
 from seqcrf.model.tagger import Model
 from seqcrf.tabulation import TOP, Cell, Figure, Table, as_text
 from seqcrf.text.document import Document, Span
-from seqcrf.text.tokeniser import Tokens
 
 MOST_CHARACTERS = 20_000
 
@@ -106,9 +105,10 @@ class Explanation:
         return Table("Tokens", ("token", "label", "probability", "runner-up", "margin"), rows)
 
     def tables(self, top: int = TOP, tokens: bool = False) -> list[Table]:
-        """One for each mention, or if there is none for the closest call; or one for each token."""
-        closest = sorted(self.tokens, key=lambda each: each.probability)[:1]
-        reasons = self.tokens if tokens else self.spans or closest
+        """One for each mention and for the least sure token outside them, or one for each token."""
+        outside = [each for each in self.tokens if each.label == "O"]
+        closest = sorted(outside, key=lambda each: each.probability)[:1]
+        reasons = self.tokens if tokens else self.spans + closest
         return [self.overview(), *(reason.table(top) for reason in reasons)]
 
     def __str__(self) -> str:
@@ -154,11 +154,10 @@ def _rivals(scores: Floats, chain: Chain, path: Ints, offset: int) -> Iterator[_
         yield _Rival(float(best - through.max()), offset + first, labels)
 
 
-def weighted_attributes(model: Model, tokens: Tokens) -> tuple[csr_array, Floats, Ints]:
-    """The tokens' attributes that have weights, as training builds them; those weights
+def weighted_attributes(model: Model, batch: Batch) -> tuple[csr_array, Floats, Ints]:
+    """A scored batch's attributes that have weights, as training builds them; those weights
     (attributes, labels); and their keys."""
     weights = model.weights
-    batch = Batch(tokens, WordTypes(), model.scorer.strings)
     attributes, keys = attribute_matrix(model.scorer.extractor, batch)
     (known,) = np.isin(keys, weights.keys).nonzero()
     shape = len(weights.keys), model.chain.labels
@@ -169,7 +168,7 @@ def weighted_attributes(model: Model, tokens: Tokens) -> tuple[csr_array, Floats
 
 class _Explainer:
     def __init__(self, model: Model, document: Document) -> None:
-        batch, scores = model.scored([document])
+        batch, scores = replace(model).scored([document])  # a copy has met no other words
         self._model, self._tokens, self._meanings = model, batch.tokens, Meanings(model)
         self._words, self._names = batch.tokens.words(), model.coding.labels
         self._scores = scores[:, : model.chain.labels].copy()
@@ -183,7 +182,7 @@ class _Explainer:
             for a, b in pairwise(batch.tokens.sentences.tolist())
             for rival in _rivals(self._scores[a:b], model.chain, self.path[a:b], a)
         ]
-        self._attributes, self._weights, keys = weighted_attributes(model, batch.tokens)
+        self._attributes, self._weights, keys = weighted_attributes(model, batch)
         self._features = [self._feature(key) for key in keys.tolist()]
 
     def _feature(self, key: int) -> tuple[str, list[str]]:

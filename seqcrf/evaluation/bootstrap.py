@@ -1,4 +1,4 @@
-"""Percentile bootstrap intervals for exact-span scores (Efron and Tibshirani 1993, chapter 13).
+"""Percentile bootstrap intervals for exact-span scores.
 
 Whole documents are drawn, since the mentions of one document are far from independent.
 """

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from seqcrf import embedding
@@ -11,6 +12,8 @@ from seqcrf.embedding import Vectors
 from seqcrf.errors import InputError
 from seqcrf.evaluation.cache import Cache, checksum
 from seqcrf.files import STANDARD_STREAM, PathName, expand, open_bytes
+from seqcrf.formats.detect import detect
+from seqcrf.formats.source import opened
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
@@ -20,9 +23,11 @@ from seqcrf.version import VERSION
 OWN_TEXT = "@corpus"  # in place of a path: the text of the labelled corpus, without its labels
 
 _VECTOR_NAMES = (".bin", ".bin.gz", ".vec", ".vec.gz")
-_NUMBER = rb"[ \t]+-?\d+\.\d+(?:[eE][-+]?\d+)?"
-# word2vec's first line, or a row of GloVe's.
-_VECTOR_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:\d+ \d+ *\r?\n|\S+(?:%b){3,}\s*\n)" % _NUMBER)
+_NUMBER = rb"[ \t]+-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+# A word and its numbers, after word2vec's first line or, as in GloVe's files, without one.
+_VECTOR_OPENING = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\d+ \d+\s*\n\S+(?:%b)+|\S+(?:%b){3,})\s*(?:\n|\Z)" % (_NUMBER, _NUMBER)
+)
 
 
 class Missing(NamedTuple):
@@ -41,11 +46,24 @@ def is_vector_file(path: PathName) -> bool:
         return bool(_VECTOR_OPENING.match(stream.read(1 << 16)))
 
 
+def _plain(path: Path) -> Path:
+    """Embedded as text, a labelled file would put its labels into the vectors."""
+    if path.is_file():
+        with opened(path) as source:
+            if (format := detect(source)) not in ("text", "lines", "csv", "tsv"):
+                raise InputError(
+                    f"this reads as {format}, not plain text; convert it with --to lines, or give "
+                    f"{OWN_TEXT} for the training corpus's own text",
+                    path,
+                )
+    return path
+
+
 def spaces_from(
     given: Any, corpus: Sequence[Document], seed: int, threads: int | None, cache: Cache
 ) -> list[Vectors]:
     """From any mix of vectors, vector files, plain text and OWN_TEXT, as `seqcrf.train` would."""
-    spaces, texts, own = [], [], []
+    spaces, texts, own = [], list[Path](), []
     for each in listed(given):
         if isinstance(each, Vectors):
             spaces.append(each)
@@ -54,7 +72,7 @@ def spaces_from(
         elif is_vector_file(each):
             spaces.append(embedding.read_vectors(each))
         else:
-            texts += expand(each)
+            texts += map(_plain, expand(each))
     if own and texts:
         raise InputError(f"{OWN_TEXT} cannot join other text; give that text its own name")
     if not own and not texts:

@@ -1,7 +1,7 @@
 """Whether a difference in F1 between two systems is more than chance.
 
 The paired bootstrap asks if it would hold on other test documents, for the models as trained. The
-5x2 test (Dietterich 1998, section 3.5) also varies the training documents.
+5x2 test (Dietterich 1998) also varies the training documents.
 """
 
 import math

@@ -88,7 +88,9 @@ def render(document: Document, colours: Colours) -> str:
 
 
 def refuse(source: Source) -> Iterator[Document]:
-    raise source.error("HTML is written, not read; save its text, or use --from text to keep its tags")
+    raise source.error(
+        "HTML is written, not read; save its text, or use --from text to keep its tags"
+    )
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

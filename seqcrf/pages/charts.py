@@ -95,7 +95,8 @@ def reliability(found: Calibration) -> str:
 def loss_curve(losses: Sequence[float]) -> str:
     def draw(axes: Any) -> None:
         axes.plot(losses, color=_BLUE)
-        axes.set(xlabel="iteration", ylabel="loss", yscale="log" if min(losses) > 0 else "linear")
+        scale = "log" if 0 < 30 * min(losses) < max(losses) else "linear"
+        axes.set(xlabel="iteration", ylabel="loss", yscale=scale)
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.yaxis.set_minor_formatter("")
         axes.grid()

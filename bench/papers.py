@@ -1,0 +1,66 @@
+"""What the two papers' benchmarks share: options, the POS tagger, and the cache."""
+
+import sys
+import time
+from itertools import accumulate
+
+import seqcrf
+from bench.harness import CORPORA, OUT
+from seqcrf.evaluation.cache import Cache, checksum, code_checksum
+from seqcrf.model.training import read_corpus
+from seqcrf.tabulation import Figure
+
+KEPT = OUT / "papers"
+NCBI = {
+    part: CORPORA / "ncbi-disease" / f"NCBI{name}set_corpus.txt"
+    for part, name in (("train", "train"), ("dev", "develop"), ("test", "test"))
+}
+_STARTED = time.perf_counter()
+
+
+def add_options(parser):
+    parser.add_argument(
+        "--small",
+        action="store_true",
+        help="try the script on a little data, and no test set; the figures mean nothing",
+    )
+    parser.add_argument("--pos", help="a POS model  [default: one trained on GENIA]")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--seed", type=int, default=0)
+
+
+def cache():
+    return Cache(KEPT)
+
+
+def read(paths, options, merge_labels=None):
+    """With --small, the documents within the first 30,000 characters."""
+    documents, _ = read_corpus("corpus", paths, merge_labels, None)
+    if not options.small:
+        return documents
+    sizes = accumulate(len(document.text) for document in documents)
+    return documents[: max(sum(size < 30_000 for size in sizes), 10)]
+
+
+def pos_tagger(options):
+    if options.pos:
+        return seqcrf.load(options.pos)
+    corpus = CORPORA / "genia-pos" / ("devel.tsv" if options.small else "train.tsv")
+    path = KEPT / f"pos-{checksum(code_checksum(), corpus.name)}.seqcrf"
+    if not path.exists():
+        say("training the POS tagger")
+        KEPT.mkdir(parents=True, exist_ok=True)
+        seqcrf.train(read(corpus, options), threads=options.threads).save(path)
+    return seqcrf.load(path)
+
+
+def say(doing):
+    print(f"{time.perf_counter() - _STARTED:4.0f} s  {doing}", file=sys.stderr, flush=True)
+
+
+def show(table):
+    print(f"\n{table.markdown()}", flush=True)
+
+
+def three(value):
+    return None if value is None else Figure(f"{value:.3f}")

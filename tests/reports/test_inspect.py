@@ -1,0 +1,67 @@
+import json
+
+import pytest
+
+import seqcrf
+from seqcrf.evaluation.embeddings import is_vector_file
+
+
+def test_a_model(run, model):
+    found = json.loads(run("inspect", "model.seqcrf", "--json", "--top", 2))
+    assert found["losses"] == model.history["losses"]
+    assert found["settings"]["stopped"] == model.history["stopped"]
+    assert [row["role"] for row in found["inputs"]] == ["corpus"]
+    assert len(found["strongest features"]) == 2 * model.chain.labels
+    strongest = max(abs(row["weight"]) for row in found["strongest features"])
+    assert strongest == abs(model.weights.values).max()
+    assert found["transitions"][0]["weight"] == model.chain.transitions.max()
+    assert "Strongest features" in run("inspect", "model.seqcrf")
+
+
+def test_a_corpus_and_its_problems(tmp_path):
+    def row(name, text, *spans):
+        keys = "start", "end", "label"
+        listed = [dict(zip(keys, span, strict=True)) for span in spans]
+        return json.dumps({"id": name, "text": text, "spans": listed})
+
+    rows = [
+        row("a", "gouty arthritis", (0, 4, "D")),
+        row("b", "acute gout", (0, 10, "D"), (6, 10, "d")),
+        "{broken",
+        row("b", "acute gout"),
+    ]
+    (tmp_path / "c.jsonl").write_text("\n".join(rows))
+    found = seqcrf.inspect(tmp_path / "c.jsonl").to_dict()
+    assert list(found["counts"].values()) == [3, 3, 6, 4, 3]
+    assert {each["problem"].split(",")[0]: each["count"] for each in found["problems"]} == {
+        "documents that cannot be read": 1,
+        "repeated ids": 1,
+        "repeated texts": 1,
+        "labels that differ only in case": 1,
+        "wordings with more than one label": 1,
+        "mentions that end inside a token": 1,
+        "mentions that overlap another": 1,
+    }
+
+
+def test_vectors(run, vectors):
+    found = json.loads(run("inspect", "vectors.txt", "--word", "pain", "--json"))
+    assert (found["size"]["words"], found["size"]["dimensions"]) == vectors.matrix.shape
+    nearest = found["neighbours"][0]["nearest, by cosine"]
+    assert nearest.startswith(vectors.neighbours("pain")[0][0])
+    assert "no such file" in run("inspect", "absent", status=1)
+
+
+@pytest.mark.parametrize(
+    ("opening", "expected"),
+    [
+        ("2 3\na 1 2 3\nb 1 2 3\n", True),
+        ("\ufeffa 0.1 -0.2 3e-05 0\r\n", True),
+        ("120 80\nwas her blood pressure\n", False),
+        ("Sodium 135.0 then 140.5\n", False),
+        ("The O\ngout B-Disease\n", False),
+    ],
+)
+def test_vectors_are_told_from_text(tmp_path, opening, expected):
+    (tmp_path / "file.txt").write_bytes(opening.encode())
+    assert is_vector_file(tmp_path / "file.txt") is expected
