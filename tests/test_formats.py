@@ -393,3 +393,8 @@ def test_real_pubtator_as_the_bioc_package_reads_it(corpora):
         assert {(s.start, s.end, s.label) for s in ours.spans} == {
             (a.start, a.end, a.type) for a in theirs.annotations
         }
+
+
+def test_a_label_is_one_label_in_either_unicode_form(read):
+    record = {"text": "ab", "label": [[0, 1, "L\xe9sion"], [1, 2, "Le\u0301sion"]]}
+    assert found(read(json.dumps(record))) == [("a", "L\xe9sion"), ("b", "L\xe9sion")]

@@ -171,4 +171,4 @@ def mention(
     check_quoted(found, quoted, [[start, end]], line)
     if not label.strip():
         raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
-    return Span(start, end, label.strip(), found)
+    return Span(start, end, normalize("NFC", label.strip()), found)
