@@ -145,5 +145,7 @@ class Meanings:
         space = _space(clusters, name)
         words, matrix = space.words, space.matrix
         # Vectors have length 1, and a sequence's centre opens with its embedding half.
-        closeness = matrix[:_COMMON_WORDS] @ clusters.centres[name][number, : matrix.shape[1]]
-        return [words[row] for row in np.argsort(-closeness, kind="stable")[: self._count]]
+        centre = clusters.centres[name][number, : matrix.shape[1]]
+        remoteness = -np.einsum("ij,j->i", matrix[:_COMMON_WORDS], centre)  # too small for BLAS
+        count = min(self._count, len(remoteness))
+        return [words[row] for row in np.argpartition(remoteness, range(count))[:count]]

@@ -2,23 +2,16 @@ import os
 
 import click
 
-from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.cli.reporting import html_option, json_option, show, top_option
 from seqcrf.files import STANDARD_STREAM, check_writable, open_text
-from seqcrf.tabulation import TOP, as_text
+from seqcrf.tabulation import as_text
 
 
 @click.command("explain")
 @click.argument("model_path", metavar="MODEL")
 @click.argument("text")
 @click.option("--tokens", is_flag=True, help="Explain every token, in place of each mention.")
-@click.option(
-    "--top",
-    default=TOP,
-    type=click.IntRange(min=1),
-    metavar="N",
-    show_default=True,
-    help="Features to show for each; the rest are summed. JSON has them all.",
-)
+@top_option("Features to show for each; the rest are summed. JSON has them all.")
 @json_option
 @html_option
 def command(

@@ -1,21 +1,13 @@
 import click
 
 from seqcrf.cli.options import from_option
-from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.cli.reporting import html_option, json_option, show, top_option
 from seqcrf.files import check_writable, expand
-from seqcrf.tabulation import TOP
 
 
 @click.command("inspect")
 @click.argument("path")
-@click.option(
-    "--top",
-    default=TOP,
-    type=click.IntRange(min=1),
-    metavar="N",
-    show_default=True,
-    help="Features or mentions to show for each label, or neighbours for each word.",
-)
+@top_option("Features or mentions to show for each label, or neighbours for each word.")
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show, in vectors.")
 @json_option
 @html_option

@@ -5,8 +5,21 @@ from typing import Any
 
 import click
 
+from seqcrf.tabulation import TOP
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 html_option = click.option("--html", metavar="FILE", help="Also write a self-contained page.")
+
+
+def top_option(meaning: str) -> Any:
+    return click.option(
+        "--top",
+        default=TOP,
+        type=click.IntRange(min=1),
+        metavar="N",
+        show_default=True,
+        help=meaning,
+    )
 
 
 def show(

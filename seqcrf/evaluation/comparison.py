@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
 
 from seqcrf.arrays import Floats, Ints
@@ -18,14 +19,14 @@ from seqcrf.evaluation.embeddings import Missing, missing, spaces_from
 from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.evaluation.folds import FOLDS, deal
 from seqcrf.evaluation.scores import Scores, evaluate
-from seqcrf.evaluation.significance import Bootstrap, TTest, five_by_two, paired_bootstrap
+from seqcrf.evaluation.significance import REPEATS, Bootstrap, TTest, five_by_two, paired_bootstrap
 from seqcrf.features import groups
 from seqcrf.files import PathName, Paths
 from seqcrf.model.corpus import prepare
 from seqcrf.model.sources import GivenLexicons, GivenVectors, gather, listed
 from seqcrf.model.tagger import Model
 from seqcrf.model.training import GivenCorpus, read_corpus
-from seqcrf.progress import counted
+from seqcrf.progress import Bar
 from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.tabulation import Cell, Figure, Table, as_text
 from seqcrf.text.document import Document
@@ -169,8 +170,11 @@ def compare(
     if test is not None and folds is not None:
         raise InputError("give a test corpus or a number of folds, not both")
     named = dict(embeddings or {})
-    if given := [*listed(text), *listed(vectors)]:
-        named = {_GIVEN: given, **named}
+    if _GIVEN in named:
+        raise InputError(f"the name {_GIVEN!r} is kept for --text and --vectors; choose another")
+    text, vectors = listed(text), listed(vectors)
+    if text or vectors:
+        named = {_GIVEN: text, **named}
     systems = _systems(listed(features) or [DEFAULT], list(named), bool(lexicons), pos is not None)
     penalty = replace(TAGGER_PENALTY, **_set(c1=c1, c2=c2))
     stopping = replace(TAGGER_STOPPING, **_set(max_iterations=max_iterations))
@@ -180,15 +184,15 @@ def compare(
     folds = None if test is not None else FOLDS if folds is None else folds
     design = _design(corpus, held_out, folds)
     kept = Cache(cache)
-    sources = gather(None, None, lexicons, pos, seed, threads)
+    sources = gather(None, vectors, lexicons, pos, seed, threads)
+    if _GIVEN in named:
+        named[_GIVEN] += sources.spaces
     spaces = {name: spaces_from(each, corpus, seed, threads, kept) for name, each in named.items()}
-    experiment = Experiment(
-        corpus, held_out, sources, spaces, kept, penalty, stopping, seed, threads
-    )
-    results = [
-        measure(experiment, system, folds, t_test and len(systems) > 1)
-        for system in counted("Comparing", systems, len(systems))
-    ]
+    t_test, done = t_test and len(systems) > 1, count(1)
+    with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
+        settings = penalty, stopping, seed, threads, lambda: bar.update(next(done))
+        experiment = Experiment(corpus, held_out, sources, spaces, kept, *settings)
+        results = [measure(experiment, system, folds, t_test) for system in systems]
     differences = [result.against(results[0], seed) for result in results[1:]]
     lacking = {name: missing(each, held_out or corpus) for name, each in spaces.items()}
     return Comparison(design, results, differences, lacking)

@@ -26,7 +26,8 @@ _VECTOR_NAMES = (".bin", ".bin.gz", ".vec", ".vec.gz")
 _NUMBER = rb"[ \t]+-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 # A word and its numbers, after word2vec's first line or, as in GloVe's files, without one.
 _VECTOR_OPENING = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\d+ \d+\s*\n\S+(?:%b)+|\S+(?:%b){3,})\s*(?:\n|\Z)" % (_NUMBER, _NUMBER)
+    rb"(?:\xef\xbb\xbf)?(?:\d+ \d+\s*[\r\n]\S+(?:%b)+|\S+(?:%b){3,})\s*(?:[\r\n]|\Z)"
+    % (_NUMBER, _NUMBER)
 )
 
 

@@ -4,7 +4,8 @@ Weights, and the attributes that they belong to, are fitted anew for every split
 labels is computed once: vectors, lexicons, and cluster centres, which come from all of `corpus`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import Context
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
@@ -44,6 +45,7 @@ class Experiment:
     stopping: Stopping = TAGGER_STOPPING
     seed: int = 0
     threads: int | None = None
+    after_fit: Callable[[], object] = lambda: None
 
     def __post_init__(self) -> None:
         self._pool = [*self.corpus, *self.test]
@@ -80,7 +82,9 @@ class Experiment:
 
     def _run(self, system: System, trained: Bools, tested: Bools) -> list[Document]:
         key = checksum(self._checksums[system.embedding], system.groups, trained, tested)
-        found = self.cache.value(key, lambda: self._predict(system, trained, tested))
+        # In a new context a fit draws no progress bar over the experiment's.
+        found = self.cache.value(key, lambda: Context().run(self._predict, system, trained, tested))
+        self.after_fit()
         return [
             replace(document, spans=[Span(a, b, label, document.text[a:b]) for a, b, label in own])
             for document, own in zip(self._some(tested), found, strict=True)
