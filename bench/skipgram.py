@@ -21,7 +21,7 @@ from scipy.stats import spearmanr
 from bench import harness
 from seqcrf import skipgram
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors
-from seqcrf.embedding.vectors import embedded_form
+from seqcrf.embedding.vectors import normalise
 from seqcrf.files import expand, open_text
 from seqcrf.native.workers import usable_cores
 from seqcrf.reference import skipgram as reference
@@ -82,7 +82,7 @@ def text_file(size):
                             else not held_out and i % EVERY[size] == 0
                         ):
                             words = Tokeniser().split([line]).words()
-                            print(*map(embedded_form, words), file=out)
+                            print(*map(normalise, words), file=out)
         draft.replace(path)
     return path
 

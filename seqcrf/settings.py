@@ -37,5 +37,5 @@ class Penalty:
 
 
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).
-TAGGER_PENALTY = Penalty(c1=0.0, c2=0.3)
+TAGGER_PENALTY = Penalty(c1=0.0, c2=1.0)
 TAGGER_STOPPING = Stopping(max_iterations=500, delta=1e-3)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from seqcrf.cli import main
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors, word2vec
 from seqcrf.embedding import corpus as corpus_module
-from seqcrf.embedding.vectors import embedded_form
+from seqcrf.embedding.vectors import normalise
 from seqcrf.errors import InputError
 from seqcrf.skipgram import BREAK
 from seqcrf.text.tokeniser import Tokeniser
@@ -46,7 +46,7 @@ def same(a, b):
 
 @given(st.lists(st.lists(st.text("aB1.é´-", max_size=5), max_size=12).map(" ".join), max_size=12))
 def test_the_corpus_holds_the_taggers_normalised_tokens_wherever_blocks_are_cut(lines):
-    expected = [list(map(embedded_form, Tokeniser().split([line]).words())) for line in lines]
+    expected = [list(map(normalise, Tokeniser().split([line]).words())) for line in lines]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(corpus_module, "_BLOCK", 8)
         with Corpus.from_texts(lines, threads=2) as corpus:

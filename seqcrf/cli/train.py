@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,6 +29,11 @@ _NOTICES = {
     help=f"Groups joined by commas ({', '.join(GROUPS)}), or the papers' own, as ABCDGH or "
     "O+Nm+Un.  [default: the best for what is given]",
 )
+@click.option(
+    "--start",
+    metavar="MODEL",
+    help="Start from this model's features and weights, or go on from a checkpoint.",
+)
 @training_options
 def command(
     corpus: tuple[str, ...], output: str, source_format: str | None, **options: Any
@@ -38,8 +44,15 @@ def command(
     check_writable(output, inputs=[*named, *(path for _, path in options["lexicons"])])
     from seqcrf.model.training import train
 
-    model = train(corpus, format=source_format, **options)
+    checkpoint = Path(f"{output}.checkpoint")
+    try:
+        model = train(corpus, format=source_format, checkpoint=checkpoint, **options)
+    except KeyboardInterrupt:
+        if checkpoint.exists():
+            click.echo(f"To go on: seqcrf train CORPUS --start {checkpoint} -o {output}", err=True)
+        raise
     model.save(output)
+    checkpoint.unlink(missing_ok=True)
     click.echo(summary(model), err=True)
     click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from seqcrf.arrays import Bools, Floats, Ints, owners_of
 from seqcrf.crf.attributes import Attributes, Matrix
@@ -62,9 +63,23 @@ class Support:
 
     states: Matrix  # attributes x labels; a stored entry, even 0, counts the tokens with both
     transitions: Bools  # labels x labels
+    # (sets, labels). If given, `states` has a further column for each set of labels, and a weight
+    # there adds to all of that set's labels, times these factors.
+    shared: Floats | None = None
 
 
 def seen_support(data: Data) -> Support:
     """A weight for each (attribute, label) and each label pair that occurs, as in CRFsuite."""
     counts = data.attributes.mapped(np.ones_like).summed_by(data.by_label())
     return Support(Matrix(counts).T.tocsr(), data.pair_counts() > 0)
+
+
+def sharing_support(data: Data, shared: Floats, common: int) -> Support:
+    """As `seen_support`, plus a weight for each set of labels that an attribute occurs with. One
+    that `common` tokens have gets every weight, so that it can count against a label too."""
+    seen = seen_support(data)
+    counts = sparse.hstack([seen.states, seen.states @ Matrix(shared.T > 0)], format="csr")
+    frequent = Matrix((seen.states.sum(axis=1) >= common)[:, None])
+    return Support(
+        counts + frequent @ Matrix(np.ones((1, counts.shape[1]))), seen.transitions, shared
+    )

@@ -81,33 +81,38 @@ def _shares(work: Ints, first: int, last: int, threads: int) -> list[int]:
 
 
 class Design:
-    """`owners` (attributes x weights) says what each weight multiplies, and by how much;
-    `weight_labels` says which label's score the product goes to."""
+    """`owners` (attributes x weights) says what each weight multiplies, and `spread` (weights x
+    labels) which scores the product goes to."""
 
     def __init__(
-        self, attributes: Attributes, owners: Matrix, weight_labels: Ints, labels: int,
-        workers: Workers,
-    ) -> None:  # fmt: skip
-        width = round_up(labels, LANES64)
-        links, cells, levels = _lay_out(attributes, owners, width // LANES64)
+        self, attributes: Attributes, owners: Matrix, spread: Matrix, workers: Workers
+    ) -> None:
+        width = round_up(spread.shape[1], LANES64)
+        # An effect is one weight's addition to one label.
+        weight_of, label_of = owners_of(spread.indptr), spread.indices
+        effects = Matrix(
+            (spread.data, np.arange(spread.nnz), spread.indptr),
+            (len(spread.indptr) - 1, spread.nnz),
+        )
+        links, cells, levels = _lay_out(attributes, owners @ effects, width // LANES64)
         self._workers = workers
         self._table = aligned_zeros((links.shape[0], width))
         self._flat = self._table.reshape(-1)
         self.tokens = self._table[levels[2] :]
 
         self._links, self._back_links = _Links(links), _Links(links.T.tocsr())
+        places = owners_of(cells.indptr) * width + label_of[cells.indices]
+        self._cells = _Cells(cells.indptr, places, weight_of[cells.indices], cells.data)
         back = cells.T.tocsr()
-        places = owners_of(cells.indptr) * width + weight_labels[cells.indices]
-        self._cells = _Cells(cells.indptr, places, cells.indices, cells.data)
-        weights = owners_of(back.indptr)
-        places = back.indices.astype(np.int64) * width + weight_labels[weights]
-        self._back_cells = _Cells(back.indptr, weights, places, back.data)
+        effect, by_weight = owners_of(back.indptr), back.indptr[spread.indptr]
+        places = back.indices.astype(np.int64) * width + label_of[effect]
+        self._back_cells = _Cells(by_weight, weight_of[effect], places, back.data)
 
         threads, work = workers.threads, self._links.bounds * (width // LANES64) + cells.indptr
         self._up = [_shares(work, *level, threads) for level in pairwise(levels)]
         work = self._back_links.bounds * (width // LANES64)
         self._down = [_shares(work, *level, threads) for level in pairwise(levels[:3])][::-1]
-        self._out = _shares(back.indptr, 0, back.shape[0], threads)
+        self._out = _shares(by_weight, 0, spread.shape[0], threads)
 
     def score(self, weights: Floats) -> None:
         """Fill `tokens` with each label's score at each token."""
@@ -136,7 +141,7 @@ class Design:
 def _lay_out(
     attributes: Attributes, owners: Matrix, vectors: int
 ) -> tuple[Matrix, Matrix, list[int]]:
-    """The links (rows x rows), the cells (rows x weights) and the first row of each level."""
+    """The links (rows x rows), the cells (rows x effects) and the first row of each level."""
     holders = sparse.vstack([attributes.bundles, attributes.direct], format="csr")
     uses = np.bincount(holders.indices, minlength=attributes.count)
     as_cells = uses * np.diff(owners.indptr)

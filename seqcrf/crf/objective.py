@@ -40,7 +40,7 @@ class Objective:
         self.l1 = penalty.c1 * variables.twins * variables.unit
         self._l2 = penalty.c2 * variables.twins * variables.unit**2
         sequences, labels = data.sequences, data.rules.labels
-        self._design = Design(data.attributes, variables.owners, variables.labels, labels, workers)
+        self._design = Design(data.attributes, variables.owners, variables.spread, workers)
         self._weights = (
             np.ones(len(sequences)) if data.weights is None else data.weights.astype(float)
         )

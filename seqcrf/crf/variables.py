@@ -11,6 +11,7 @@ from seqcrf.arrays import Floats, owners_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data, Support
+from seqcrf.native.tables import KeyTable
 
 STRETCH = (0.25, 300.0, 0)
 
@@ -25,20 +26,14 @@ class Variables:
         # Families are numbered as first seen, so each one's first attribute sets a new record.
         (self._leaders,) = np.diff(np.maximum.accumulate(family), prepend=-1).nonzero()
         self._states = states = support.states[self._leaders]
-        self.labels, self.pairs = states.indices, slice(states.nnz, None)
-        self._owner = owner = owners_of(states.indptr)
+        self.pairs, self._owner = slice(states.nnz, None), owners_of(states.indptr)
+        columns = [np.eye(data.rules.labels), *([] if support.shared is None else [support.shared])]
+        self._columns, owner = Matrix(np.vstack(columns)), self._owner
+        self.spread = self._columns[states.indices]  # variables x the labels that each adds to
 
         pair_counts = data.pair_counts()[support.transitions]
         single = np.ones(len(pair_counts))
         counts = np.concatenate([states.data, pair_counts])
-        if STRETCH[2]:
-            N = np.concatenate(
-                [
-                    states.sum(axis=1)[owner],
-                    data.pair_counts().sum(axis=1)[support.transitions.nonzero()[0]],
-                ]
-            )
-            counts = counts * (1 - counts / N)
         magnitudes = np.concatenate([data.attributes.magnitudes()[self._leaders[owner]], single])
         self.twins = np.concatenate([sizes[owner], single])
         self.unit = (1 + counts / STRETCH[1]) ** -STRETCH[0] / np.sqrt(self.twins) / magnitudes
@@ -59,12 +54,23 @@ class Variables:
     def states(self, x: Floats) -> Matrix:
         """attributes x labels"""
         states, weights = self._states, (x * self.unit)[: self._states.nnz]
-        return Matrix((weights, states.indices, states.indptr), shape=states.shape)[self._family]
+        own = Matrix((weights, states.indices, states.indptr), shape=states.shape)
+        if self._columns.shape[0] > self._rules.labels:
+            own = own @ self._columns
+            own.sort_indices()
+        return own[self._family]
 
     def nearest(self, states: Matrix, transitions: Floats) -> Floats:
-        """The x for these weights, with twins averaged and what has no variable left out."""
-        count = len(self._family)
-        families = Matrix((np.ones(count), (self._family, np.arange(count))))
-        sums = (families @ states)[self._owner, self.labels] if len(self._owner) else []
-        weights = np.concatenate([sums, np.nan_to_num(transitions[self.transitions], neginf=0)])
-        return weights / self.twins / self.unit  # type: ignore[no-any-return]
+        """The x of least penalty that comes closest to these weights, with twins averaged."""
+        from scipy.sparse.linalg import lsqr
+
+        labels, spread, count = self._rules.labels, self.spread, len(self._family)
+        variable = owners_of(spread.indptr)
+        cells = KeyTable(self._owner[variable] * labels + spread.indices)
+        sums = Matrix((np.ones(count), (self._family, np.arange(count)))) @ states
+        weights = np.zeros(0)
+        if spread.nnz:
+            effects = Matrix((spread.data, (cells.numbers, variable)))
+            weights = lsqr(effects, sums[np.divmod(cells.keys, labels)], atol=1e-12, btol=1e-12)[0]
+        steps = np.nan_to_num(transitions[self.transitions], neginf=0)
+        return np.concatenate([weights, steps]) / self.twins / self.unit

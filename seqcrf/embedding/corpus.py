@@ -11,7 +11,7 @@ import numpy as np
 
 from seqcrf import skipgram
 from seqcrf.arrays import Ints
-from seqcrf.embedding.vectors import Vectors, embedded_form
+from seqcrf.embedding.vectors import Vectors
 from seqcrf.errors import InputError
 from seqcrf.files import Paths, expand, open_text
 from seqcrf.native.tables import StringTable, code_points, packed
@@ -19,6 +19,7 @@ from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
 from seqcrf.skipgram import BREAK, Settings
 from seqcrf.text.characters import NEWLINE, classes_of
+from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
 
 _BLOCK = 1 << 15  # characters tokenised at a time; larger blocks fragment the heap
@@ -92,9 +93,7 @@ class Corpus:
             self.close()
             raise
         forms = StringTable()
-        form_of = forms.add(
-            *packed(list(map(embedded_form, spellings)) if tokeniser else spellings)
-        )
+        form_of = forms.add(*packed(list(map(normalise, spellings)) if tokeniser else spellings))
         counts = np.bincount(form_of, counts).astype(np.int64)
         order = np.argsort(-counts, kind="stable")
         self.words: list[str] = list(map(forms.strings().__getitem__, order.tolist()))

@@ -14,11 +14,6 @@ from seqcrf.native.tables import MISSING
 from seqcrf.text.normalise import fold, normalise
 
 
-def embedded_form(word: str) -> str:
-    """Normalised, less the spaces that Unicode folds into a few symbols: no file can keep them."""
-    return normalise(word).replace(" ", "_")
-
-
 @dataclass(eq=False)
 class Vectors:
     words: list[str] = field(repr=False)  # by falling frequency
@@ -49,7 +44,7 @@ class Vectors:
 
     def row(self, word: str) -> int:
         """The row of the word as written, or else folded, or else normalised, or else -1."""
-        for form in (str, fold, embedded_form):
+        for form in (str, fold, normalise):
             if (row := self._row_of.get(form(word))) is not None:
                 return row
         return MISSING

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from itertools import repeat
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,12 +66,21 @@ class WordTypes:
             return rows[:size]
 
 
+class Mentions(NamedTuple):
+    """Mention i is tokens first[i] to last[i] - 1."""
+
+    first: Ints
+    last: Ints
+    kinds: Ints
+
+
 class Batch:
     """The tokens of some whole documents. words[t] is token t's row in any column of `types`."""
 
     def __init__(self, tokens: Tokens, types: WordTypes, strings: Strings) -> None:
         self.tokens, self.types, self.strings = tokens, types, strings
         self.words = types.number(tokens)
+        self.first_pass: Mentions | None = None
         self._results: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:

@@ -26,6 +26,7 @@ from seqcrf.text.normalise import normalise
 MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its training words
 MOST_POINTS = 100_000  # that k-means is fitted on
 LEXICAL_DIM = 100
+_VECTOR_LENGTH = 2.0  # as attribute values: the longer, the less their weights are penalised
 SIZES = (128, 256, 512, 1024)
 
 
@@ -116,7 +117,9 @@ class Clusters:
     def _components(self, number: int, words: list[str], _: list[str]) -> Marks:
         points = self._of_words[f"words{number}"](words)
         owners, dimensions = (each.copy() for each in points.nonzero())
-        return Marks(dimensions, owners, points[owners, dimensions].astype(np.float64))
+        return Marks(
+            dimensions, owners, points[owners, dimensions].astype(np.float64) * _VECTOR_LENGTH
+        )
 
     def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
         """Sequences take their meaning from the last set of vectors: the wider window."""

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.arrays import Ints, ranges
+from seqcrf.arrays import Ints
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, as_one_of
-from seqcrf.features.views import abbreviations
 from seqcrf.text.normalise import fold
 
 _HALF = CODE_BITS // 2
@@ -55,21 +54,7 @@ def _edges(batch: Batch) -> Ints:
     return codes
 
 
-def _abbreviation_roles(batch: Batch) -> Ints:
-    definitions, uses = batch.once(abbreviations)
-    codes = np.where(uses >= 0, 0, -1)
-    short_first, short_last, long_first, long_last = definitions.T
-    codes[ranges(long_first, long_last - long_first)] = 1
-    codes[long_first] = 2
-    codes[long_last - 1] = 3
-    codes[ranges(short_first, short_last - short_first)] = 4
-    return codes
-
-
-_ROLES = ["short form", "in long form", "opens long form", "ends long form", "being defined"]
-
 TEMPLATES: dict[str, Template] = {
     "bigram": _pair(fold, fold),  # this word and the next
     "place": TokenTemplate(_edges, as_one_of(["first", "last", "alone"])),
-    "abbreviation": TokenTemplate(_abbreviation_roles, as_one_of(_ROLES)),
 }

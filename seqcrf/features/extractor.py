@@ -51,6 +51,11 @@ class Extractor:
                 self._token_templates.append(template)
         # Rows of (slot, view, row of `token_codes`).
         self.token_slots = np.array(token_slots, np.int64).reshape(-1, 3)
+        late = np.array([self._token_templates[row].second_pass for *_, row in token_slots], bool)
+        self.first_pass_slots, self.second_pass_slots = (
+            self.token_slots[~late],
+            self.token_slots[late],
+        )
 
     def word_marks(self, words: list[str], strings: Strings) -> Iterator[WordMarks]:
         folded = list(map(fold, words))
@@ -61,11 +66,11 @@ class Extractor:
             values = np.ones(len(codes)) if values is None else values
             yield WordMarks(everyone if owners is None else owners, codes, values, slots)
 
-    def token_codes(self, batch: Batch) -> Ints:
-        """(token templates, tokens)"""
+    def token_codes(self, batch: Batch, slots: Ints | None = None) -> Ints:
+        """(token templates, tokens). Given some of `token_slots`, only their rows are filled."""
         codes = np.empty((len(self._token_templates), len(batch)), np.int64)
-        for row, template in zip(codes, self._token_templates, strict=True):
-            row[:] = template.read(batch)
+        for row in set((self.token_slots if slots is None else slots)[:, 2].tolist()):
+            codes[row] = self._token_templates[row].read(batch)
         return codes
 
     def sources(self, batch: Batch) -> Ints:

@@ -44,8 +44,9 @@ GROUPS = {
         {"abbreviation": HERE, "word": (LONG_LAST, LONG_FIRST)}
         | dict.fromkeys(("stem", "suffix3", "suffix4"), (LONG_LAST,))
     ),
+    "consistency": Group({"repeat": HERE, "long form": HERE}),
     "pos": Group({"pos": HERE}, "--pos"),
-    "lexicons": Group({"lexicon*:*": NEAR, "lexicon* word": HERE}, "--lexicon"),
+    "lexicons": Group({"lexicon* match": NEAR, "lexicon* word": HERE}, "--lexicon"),
     "clusters": Group({"words*/*": HERE}, VECTORS),
     "narrow-neighbours": Group({"words1/1024": AROUND}, VECTORS),
     "wide-neighbours": Group({"words{last}/1024": AROUND}, VECTORS),
@@ -54,7 +55,7 @@ GROUPS = {
     "bigrams-512": Group({"bigrams/512": BOTH_BIGRAMS}, VECTORS, default=False),
     "bigrams-1024": Group({"bigrams/1024": BOTH_BIGRAMS}, VECTORS, default=False),
     "spelling-clusters": Group({"spelling/256": HERE, "spelling/1024": HERE}, default=False),
-    "embeddings": Group({"vector*": NEAR}, VECTORS, default=False),
+    "embeddings": Group({"vector*": NEAR}, VECTORS),
 }
 # With the group on the left, these other groups, where chosen, are seen through more views.
 _WIDENING: dict[str, dict[str, tuple[View, ...]]] = {

@@ -8,11 +8,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
 from seqcrf.arrays import Ints
-from seqcrf.features import context, spelling
+from seqcrf.features import context, document, spelling
 from seqcrf.features.batch import Batch
 from seqcrf.features.templates import Template, TokenTemplate, as_one_of
 from seqcrf.features.terms import Terms
-from seqcrf.features.views import abbreviations
 from seqcrf.text.document import Document
 from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokens
@@ -39,7 +38,7 @@ class Knowledge:
         return [Terms(lexicon, number) for number, lexicon in enumerate(self.lexicons, 1)]
 
     def templates(self) -> dict[str, Template]:
-        found = spelling.TEMPLATES | context.TEMPLATES
+        found = spelling.TEMPLATES | context.TEMPLATES | document.TEMPLATES
         for source in (*self.terms, *([self.clusters] if self.clusters else [])):
             found |= source.templates()
         if self.pos:
@@ -53,7 +52,7 @@ class Knowledge:
         """
         if not self.terms or not len(first):
             return {}
-        definitions, uses = batch.once(abbreviations)
+        definitions, uses = batch.once(document.abbreviations)
         first, last = first.copy(), last.copy()
         (short,) = ((uses[first] >= 0) & (uses[first] == uses[last - 1])).nonzero()
         first[short], last[short] = definitions[uses[first[short]], 2:].T

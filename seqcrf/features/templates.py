@@ -4,10 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from seqcrf.arrays import Floats, Ints
 from seqcrf.features.batch import Batch
 
 CODE_BITS = 52  # an attribute's key is its slot's number, and then this many bits of code
+
+
+PLACES = ("first", "inside", "last", "whole")  # of a token in a phrase, in the order of BIES
+
+
+def places(lengths: Ints) -> Ints:
+    """The place of each token of phrases laid end to end: [3, 1] -> [0, 1, 2, 3]."""
+    ends = lengths.cumsum()
+    found = np.ones(lengths.sum(), np.int64)
+    found[ends - lengths] = 0
+    found[ends - 1] = 2 + (lengths == 1)
+    return found
 
 
 class Marks(NamedTuple):
@@ -43,6 +57,7 @@ class WordTemplate:
 class TokenTemplate:
     read: Callable[[Batch], Ints]  # a code for each token; negative for none
     describe: Describe = as_number
+    second_pass: bool = False  # whether it reads `batch.first_pass`
 
 
 Template = WordTemplate | TokenTemplate

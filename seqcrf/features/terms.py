@@ -1,17 +1,38 @@
 """Templates from a lexicon: De Vine et al.'s semantic groups, and how its terms use each word."""
 
-from functools import partial
-
 import numpy as np
 
-from seqcrf.arrays import Ints, ranges
+from seqcrf.arrays import Ints
 from seqcrf.features.batch import Batch
-from seqcrf.features.templates import Marks, Template, TokenTemplate, WordTemplate, as_one_of
+from seqcrf.features.templates import (
+    PLACES,
+    Marks,
+    Template,
+    TokenTemplate,
+    WordTemplate,
+    as_one_of,
+)
+from seqcrf.native.jit import kernel
 from seqcrf.text.lexicon import Lexicon, Matches
 
-_PLACES = ["inside", "first", "last", "whole"]
 _USES = ["in", "ending", "being"]
 _SIZES = 8  # counts are told apart up to 2^7
+
+
+@kernel
+def _two_longest(first: Ints, last: Ints, groups: Ints, codes: Ints, lengths: Ints) -> None:
+    """Of the matches over each token, note the group and place of the longest and the next."""
+    for match in range(len(first)):
+        length = last[match] - first[match]
+        for t in range(first[match], last[match]):
+            opens, closes = t == first[match], t == last[match] - 1
+            code, size = 4 * groups[match] + (2 + opens if closes else 1 - opens), length
+            for layer in range(2):
+                if size > lengths[layer, t] or (
+                    size == lengths[layer, t] and code < codes[layer, t]
+                ):
+                    code, codes[layer, t] = codes[layer, t], code
+                    size, lengths[layer, t] = lengths[layer, t], size
 
 
 class Terms:
@@ -25,21 +46,22 @@ class Terms:
 
     def templates(self) -> dict[str, Template]:
         counts = [f"{use} {2**size}+ terms" for use in _USES for size in range(_SIZES)]
+        spots = as_one_of(
+            [f"{group}, {place}" for group in self.lexicon.groups for place in PLACES]
+        )
+        name = f"lexicon{self._number}"
         found: dict[str, Template] = {
-            f"lexicon{self._number} word": WordTemplate(self._uses, as_one_of(counts))
+            f"{name} word": WordTemplate(self._uses, as_one_of(counts)),
+            f"{name} match": TokenTemplate(lambda batch: batch.once(self._layers)[0], spots),
         }
-        for group, name in enumerate(self.lexicon.groups):
-            read = partial(self._places, group)
-            found[f"lexicon{self._number}:{name}"] = TokenTemplate(read, as_one_of(_PLACES))
+        if len(self.lexicon.groups) > 1:
+            found[f"{name} second match"] = TokenTemplate(lambda b: b.once(self._layers)[1], spots)
         return found
 
-    def _places(self, group: int, batch: Batch) -> Ints:
-        matches = batch.once(self.matches)
-        first, last = matches.first[matches.group == group], matches.last[matches.group == group]
-        codes = np.full(len(batch), -1)
-        codes[ranges(first, last - first)] = 0
-        codes[first] += 1
-        codes[last - 1] += 2
+    def _layers(self, batch: Batch) -> Ints:
+        first, last, groups, _ = batch.once(self.matches)
+        codes = np.full((2, len(batch)), -1)
+        _two_longest(first, last, groups, codes, np.zeros_like(codes))
         return codes
 
     def _uses(self, words: list[str], _: list[str]) -> Marks:

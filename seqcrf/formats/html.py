@@ -5,11 +5,10 @@ A page has no script, and its policy forbids the browser to fetch anything.
 
 import html
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import IO
 
 from seqcrf.formats.highlight import harmless
-from seqcrf.formats.source import Source
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document, Span
 
@@ -85,12 +84,6 @@ def render(document: Document, colours: Colours) -> str:
             at = span.end
     rest = f"<p>Overlapping: {' '.join(others)}</p>" if others else ""
     return f'<div style="{_TEXT}">{"".join(parts)}{escape(text[at:].rstrip())}</div>{rest}'
-
-
-def refuse(source: Source) -> Iterator[Document]:
-    raise source.error(
-        "HTML is written, not read; save its text, or use --from text to keep its tags"
-    )
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

@@ -31,7 +31,8 @@ def _read_file(path: Path, format: str | None, on_error: OnError | None) -> Iter
     try:
         with opened(path, on_error) as source:
             reader = FORMATS[format or detect(source)].read
-            assert reader
+            if reader is None:
+                raise source.error("HTML is written, not read; save its text, or use --from text")
             yield from reader(source)
     except InputError as error:
         report(error, on_error)

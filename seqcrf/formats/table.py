@@ -60,7 +60,7 @@ FORMATS = {
     "pubmed": Format(pubmed.read),
     "csv": Format(sheets.read, sheets.write_csv, ".csv", _SHEET),
     "tsv": Format(sheets.read, sheets.write_tsv, ".tsv", _SHEET),
-    "html": Format(html.refuse, html.write, ".html .htm", EVERYTHING),
+    "html": Format(None, html.write, ".html .htm", EVERYTHING),
     "highlight": Format(write=highlight.write, holds=EVERYTHING),
 }
 READABLE = [name for name, format in FORMATS.items() if format.read]

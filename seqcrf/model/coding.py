@@ -5,14 +5,17 @@ per-token tags, such as parts of speech, are their own labels.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from seqcrf.arrays import Bools, Floats, Ints, ranges
 from seqcrf.crf.chain import Chain
+from seqcrf.features.batch import Mentions
+from seqcrf.features.templates import places
 
 _PLACES = "BIES"
-_BEGIN, _INSIDE, _END, _SINGLE = range(1, 5)
+_KIND_FACTOR = 1.5
 MOST_LABELS = 1001
 
 
@@ -27,6 +30,7 @@ class Coding:
             return list(self.kinds)
         return ["O", *(f"{place}-{kind}" for kind in self.kinds for place in _PLACES)]
 
+    @cached_property
     def _openings(self) -> tuple[Bools, Bools]:
         """For each label: whether nothing need come before it, and whether nothing need follow."""
         if self.per_token:
@@ -37,36 +41,39 @@ class Coding:
 
     def rules(self) -> Chain:
         """Forbids every illegal sequence."""
-        opens, closes = self._openings()
+        opens, closes = self._openings
         kind = (np.arange(len(opens)) + 3) // 4
         goes_on = np.outer(~closes, ~opens) & (kind[:, None] == kind)
         allowed = np.outer(closes, opens) | goes_on
         return Chain(np.where(allowed, 0, -np.inf), np.where([opens, closes], 0, -np.inf))
 
+    def shared(self) -> Floats:
+        """(sets, labels): sets of labels that have weights in common, so that what is learnt for
+        one serves the others. They are each kind's four, those that open, and those that close."""
+        opens, closes = self._openings
+        kind = (np.arange(len(opens)) + 3) // 4
+        kinds = _KIND_FACTOR * (kind == np.arange(1, len(self.kinds) + 1)[:, None])
+        return np.vstack([kinds, opens & (kind > 0), closes & (kind > 0)])
+
     def keep_together(self, scores: Floats, joined: Ints) -> None:
         """Forbid a mention to start or end between each token in `joined` and the one before."""
         if len(joined):
-            opens, closes = self._openings()
+            opens, closes = self._openings
             scores[np.ix_(joined, opens.nonzero()[0][1:])] = -np.inf
             scores[np.ix_(joined - 1, closes.nonzero()[0][1:])] = -np.inf
 
-    def encode(self, tokens: int, first: Ints, last: Ints, kinds: Ints) -> Ints:
-        """Labels from mentions that do not overlap; mention i is tokens first[i] to last[i] - 1."""
+    def encode(self, tokens: int, mentions: Mentions) -> Ints:
+        """Each token's label, from mentions that do not overlap."""
+        lengths = mentions.last - mentions.first
+        inside, kinds = ranges(mentions.first, lengths), mentions.kinds.repeat(lengths)
         labels = np.zeros(tokens, np.int64)
-        inside = ranges(first, last - first)
-        if self.per_token:
-            labels[inside] = kinds.repeat(last - first)
-            return labels
-        labels[inside] = (4 * kinds + _INSIDE).repeat(last - first)
-        labels[first] = 4 * kinds + _BEGIN
-        labels[last - 1] = 4 * kinds + np.where(last - first == 1, _SINGLE, _END)
+        labels[inside] = kinds if self.per_token else 1 + 4 * kinds + places(lengths)
         return labels
 
-    def decode(self, labels: Ints) -> tuple[Ints, Ints, Ints]:
-        """(first, last, kinds), from a legal sequence of labels."""
+    def decode(self, labels: Ints) -> Mentions:
+        """The mentions in a legal sequence of labels."""
         if self.per_token:
-            return np.arange(len(labels)), np.arange(1, len(labels) + 1), labels
-        inside = labels.nonzero()[0]
-        kinds, places = np.divmod(labels[inside] - 1, 4)
-        opens = (places == _BEGIN - 1) | (places == _SINGLE - 1)
-        return inside[opens], inside[places >= _END - 1] + 1, kinds[opens]
+            return Mentions(np.arange(len(labels)), np.arange(1, len(labels) + 1), labels)
+        (inside,) = labels.nonzero()
+        opens, closes = (each[labels[inside]] for each in self._openings)
+        return Mentions(inside[opens], inside[closes] + 1, (labels[inside[opens]] - 1) // 4)

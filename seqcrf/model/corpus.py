@@ -6,6 +6,7 @@ import numpy as np
 
 from seqcrf.arrays import Ints, ranges
 from seqcrf.errors import InputError
+from seqcrf.features.batch import Mentions
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.text.document import Document
 from seqcrf.text.splitting import split, tokeniser_like
@@ -47,7 +48,7 @@ def prepare(documents: list[Document]) -> Corpus:
     }
     tokens.sentences = sentences
     tokeniser = tokeniser_like(tokens.words()) if coding.per_token else Tokeniser()
-    gold = coding.encode(len(tokens), first, last, kinds[aligned.kept])
+    gold = coding.encode(len(tokens), Mentions(first, last, kinds[aligned.kept]))
     return Corpus(coding, tokeniser, tokens, gold, counts)
 
 

@@ -1,17 +1,21 @@
 """From a prepared corpus and a plan of features to a model."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 import numpy as np
+from scipy import sparse
 
 from seqcrf import crf
 from seqcrf.arrays import Floats
-from seqcrf.crf.data import seen_support
+from seqcrf.crf.attributes import Matrix
+from seqcrf.crf.data import seen_support, sharing_support
 from seqcrf.crf.training import Fit
 from seqcrf.errors import InputError
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters, unit_vectors
-from seqcrf.features.extractor import MOST_SLOTS, Extractor
+from seqcrf.features.document import fixed_weights
+from seqcrf.features.extractor import MOST_SLOTS, Extractor, key
 from seqcrf.features.groups import GROUPS, VECTORS, Plan, plan
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.matrix import attribute_matrix
@@ -22,56 +26,98 @@ from seqcrf.model.tagger import Model
 from seqcrf.settings import Penalty, Stopping
 from seqcrf.version import VERSION
 
+Watch = Callable[[Callable[[], Model]], None]
+
+_COMMON = 5  # tokens with an attribute, from which on it has a weight for every label
+
 
 class Fitter:
     """Builds the attributes once, for any number of fits.
 
     Fitters with the same vectors may share `centres`: each uses those there, and adds the rest.
+    With `start`, that model's features and knowledge stand in for `groups` and `sources`, and
+    each fit starts from its weights.
     """
 
     def __init__(
         self, corpus: Corpus, groups: list[str], sources: Sources, seed: int, threads: int | None,
-        centres: dict[str, Floats] | None = None,
+        centres: dict[str, Floats] | None = None, start: Model | None = None,
     ) -> None:  # fmt: skip
-        self._corpus, self._threads = corpus, threads
+        self._corpus, self._threads, coding = corpus, threads, corpus.coding
+        if coding.per_token:  # plain tags make no mentions to be consistent about
+            groups = [group for group in groups if group != "consistency"]
         self._record = {"version": VERSION, "features": groups, "seed": seed}
         met = WordTypes()
         met.number(corpus.tokens)
         # In the order met, a model's words would spell out its first training sentences.
-        batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), Strings(open=True))
-        self._plan, self._knowledge = _learn_unlabelled(
-            groups, sources, batch, seed, threads, {} if centres is None else centres
-        )
-        extractor = Extractor(self._plan, self._knowledge.templates())
-        attributes, self._keys = attribute_matrix(extractor, batch)
-        self._strings = batch.strings.listed()
+        strings = Strings(start.weights.strings if start else (), open=True)
+        batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), strings)
+        if start:
+            self._plan, self._knowledge = start.plan, start.knowledge
+        else:
+            self._plan, self._knowledge = _learn_unlabelled(
+                groups, sources, batch, seed, threads, {} if centres is None else centres
+            )
+        self._extractor = Extractor(self._plan, self._knowledge.templates())
+        attributes, self._keys = attribute_matrix(self._extractor, batch)
+        self._strings = strings.listed()
         sequences = crf.Sequences(corpus.tokens.sentences)
-        self.data = crf.Data(attributes, sequences, corpus.gold, corpus.coding.rules())
-        self._support = seen_support(self.data)
+        self.data = data = crf.Data(attributes, sequences, corpus.gold, coding.rules())
+        self._support = (
+            seen_support(data)
+            if coding.per_token
+            else sharing_support(data, coding.shared(), _COMMON)
+        )
+        self._start = start and self._carried_over(start)
 
-    def fit(self, penalty: Penalty, stopping: Stopping) -> Model:
-        corpus = self._corpus
-        fit = crf.train(self.data, penalty, stopping, self._support, self._threads)
-        history = {
-            **self._record,
-            "corpus": corpus.counts,
-            "attributes": len(self._keys),
-            "penalty": asdict(penalty),
-            "stopping": asdict(stopping),
-            "losses": fit.losses,
-            "stopped": fit.reason,
-        }
-        parts = (self._plan, self._knowledge, self._weights(fit), fit.chain)
-        return Model(corpus.coding, corpus.tokeniser, *parts, history=history)
+    def fit(self, penalty: Penalty, stopping: Stopping, watch: Watch | None = None) -> Model:
+        """After each iteration, `watch` gets a function that gives the model so far."""
+
+        def model_of(fit: Fit) -> Model:
+            history = {
+                **self._record,
+                "corpus": self._corpus.counts,
+                "attributes": len(self._keys),
+                "penalty": asdict(penalty),
+                "stopping": asdict(stopping),
+                "losses": fit.losses,
+                "stopped": fit.reason,
+            }
+            parts = (self._plan, self._knowledge, self._weights(fit), fit.chain)
+            return Model(self._corpus.coding, self._corpus.tokeniser, *parts, history=history)
+
+        def relay(_: list[float], so_far: Callable[[], Fit]) -> None:
+            if watch:
+                watch(lambda: model_of(so_far()))
+
+        given = (self._support, self._threads, self._start)
+        return model_of(crf.train(self.data, penalty, stopping, *given, callback=relay))
+
+    def _carried_over(self, model: Model) -> tuple[Matrix, Floats]:
+        """Its weights for those of our attributes and labels that it has."""
+        weights, found = model.weights, model.scorer.index.find(self._keys)
+        shape = (len(weights.keys), model.chain.labels)
+        table = Matrix((weights.values, weights.labels, weights.bounds), shape)
+        (known,) = (found >= 0).nonzero()
+        rows = Matrix((np.ones(len(known)), (known, found[known])), (len(found), shape[0]))
+        same = np.equal.outer(model.coding.labels, self._corpus.coding.labels).astype(float)
+        transitions = same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
+        return rows @ table @ Matrix(same), transitions
 
     def _weights(self, fit: Fit) -> Weights:
-        """Only attributes with some weight, in the order of their keys."""
-        fit.states.eliminate_zeros()
-        kept = np.diff(fit.states.indptr).nonzero()[0]
-        kept = kept[self._keys[kept].argsort()]
-        states = fit.states[kept]
+        """The learnt and the fixed weights that are not 0, in the order of their keys."""
+        keys, parts = [self._keys], [fit.states]
+        for name, table in fixed_weights(len(self._corpus.coding.kinds)).items():
+            if name in self._plan:
+                keys.append(key(self._extractor.slots.index((name, 0)), np.arange(len(table))))
+                parts.append(Matrix(table))
+        all_keys, states = np.concatenate(keys), sparse.vstack(parts, format="csr")
+        states.eliminate_zeros()
+        kept = np.diff(states.indptr).nonzero()[0]
+        kept = kept[all_keys[kept].argsort()]
+        states = states[kept]
         bounds, labels = states.indptr.astype(np.int32), states.indices.astype(np.int16)
-        return Weights(self._keys[kept], bounds, labels, states.data, self._strings)
+        return Weights(all_keys[kept], bounds, labels, states.data, self._strings)
 
 
 def _learn_unlabelled(
@@ -86,7 +132,7 @@ def _learn_unlabelled(
     available = [*knowledge.templates(), *Clusters(spaces, {}).offers()]
     chosen = plan(groups, available, len(spaces))
     if sum(map(len, chosen.values())) > MOST_SLOTS:
-        raise InputError("the lexicons have too many groups; keep a few hundred at most")
+        raise InputError("there are too many lexicons and sets of vectors; give fewer")
     lacking = [name for name in chosen if name not in centres]
     centres |= Clusters.fit(spaces, lacking, batch, seed, threads).centres
     clusters = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})

@@ -50,10 +50,7 @@ def _score_words(
 
 
 @kernel
-def _score_tokens(
-    lookup: Lookup, table: Floats, words: Ints, sources: Ints, codes: Ints, slots: Ints,
-    scores: Floats,
-) -> None:  # fmt: skip
+def _sum_words(table: Floats, words: Ints, sources: Ints, scores: Floats) -> None:
     for t in range(len(scores)):
         for label in range(0, scores.shape[1], LANES64):
             summed = splat(0.0)
@@ -61,6 +58,10 @@ def _score_tokens(
                 if sources[view, t] >= 0:
                     summed += load(table, (words[sources[view, t]], view, label))
             store(scores, (t, label), summed)
+
+
+@kernel
+def _score_tokens(lookup: Lookup, sources: Ints, codes: Ints, slots: Ints, scores: Floats) -> None:
     for row in range(len(slots)):
         slot, seen, own = slots[row, 0], sources[slots[row, 1]], codes[slots[row, 2]]
         for t in range(len(scores)):
@@ -87,15 +88,20 @@ class Scorer:
         return self.extractor.word_views * self._width * 8
 
     def scores(self, batch: Batch) -> Floats:
-        """(tokens, labels and some padding)"""
-        extractor = self.extractor
-        table = batch.types.column(self._word_scores)
+        """(tokens, labels and some padding), from all but the second pass's templates."""
+        table, sources = batch.types.column(self._word_scores), batch.once(self.extractor.sources)
         scores = aligned_zeros((len(batch), self._width))
-        sources, codes = extractor.sources(batch), extractor.token_codes(batch)
-        _score_tokens(
-            self._lookup, table, batch.words, sources, codes, extractor.token_slots, scores
-        )
+        _sum_words(table, batch.words, sources, scores)
+        self.add(batch, self.extractor.first_pass_slots, scores)
         return scores
+
+    def add(self, batch: Batch, slots: Ints, scores: Floats) -> None:
+        """Add what these of the extractor's token slots give."""
+        sources, codes = (
+            batch.once(self.extractor.sources),
+            self.extractor.token_codes(batch, slots),
+        )
+        _score_tokens(self._lookup, sources, codes, slots, scores)
 
     def _word_scores(self, words: list[str]) -> Floats:
         table = np.zeros((len(words), self.extractor.word_views, self._width))

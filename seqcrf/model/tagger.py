@@ -75,6 +75,16 @@ class Model:
         with Workers(threads) as workers:
             yield from chained.from_iterable(workers.map(self._tag_batch, _batches(texts)))
 
+    def n_best(self, text: str | Document, n: int) -> list[tuple[Document, float]]:
+        """The n most probable taggings of the whole text, best first, with their probabilities."""
+        from seqcrf.model.alternatives import best_taggings
+
+        documents = [_as_document(text, 1)]
+        batch, scores = self.scored(documents)
+        paths, chances = best_taggings(scores, self.chain, batch.tokens.sentences, n)
+        tagged = [self._tagged(documents, batch, scores.copy(), path)[0] for path in paths]
+        return list(zip(tagged, chances.tolist(), strict=True))
+
     def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats]:
         """The documents' tokens, and each label's score at each."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
@@ -84,20 +94,32 @@ class Model:
         batch = Batch(tokens, self._types, self.scorer.strings)
         scores = self.scorer.scores(batch)
         self.coding.keep_together(scores, joined)
+        if len(late := self.scorer.extractor.second_pass_slots):
+            batch.first_pass = self.coding.decode(
+                viterbi(scores, self.chain, batch.once(_sentences))
+            )
+            self.scorer.add(batch, late, scores)
         return batch, scores
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
         batch, scores = self.scored(documents)
-        return batch.tokens, viterbi(scores, self.chain, Sequences(batch.tokens.sentences))
+        return batch.tokens, viterbi(scores, self.chain, batch.once(_sentences))
 
     def _tag_batch(self, documents: list[Document]) -> list[Document]:
         batch, scores = self.scored(documents)
-        sequences = Sequences(batch.tokens.sentences)
-        path = viterbi(scores, self.chain, sequences)
+        path = viterbi(scores, self.chain, batch.once(_sentences))
+        return self._tagged(documents, batch, scores, path)
+
+    def _tagged(
+        self, documents: list[Document], batch: Batch, scores: Floats, path: Ints
+    ) -> list[Document]:
+        """The documents with the spans on this path. Overwrites the scores."""
         first, last, kinds = self.coding.decode(path)
         confidences = np.zeros(0)
         if len(first):
-            pairs = forward_backward(scores, self.chain, sequences, path=path).path_pairs
+            pairs = forward_backward(
+                scores, self.chain, batch.once(_sentences), path=path
+            ).path_pairs
             confidences = _span_marginals(scores, pairs, path, first, last)
         spans = self._spans(batch.tokens, first, last, kinds, confidences)
         for span, identifier in self.knowledge.identifiers(batch, first, last).items():
@@ -118,6 +140,10 @@ class Model:
         labels = map(self.coding.kinds.__getitem__, kinds.tolist())
         offsets = (starts - origins).tolist(), (ends - origins).tolist()
         return list(map(Span, *offsets, labels, texts, confidences.tolist()))
+
+
+def _sentences(batch: Batch) -> Sequences:
+    return Sequences(batch.tokens.sentences)
 
 
 def _span_marginals(

@@ -10,18 +10,20 @@ from seqcrf.errors import InputError
 from seqcrf.evaluation.scores import evaluate
 from seqcrf.features import groups
 from seqcrf.files import PathName, Paths
+from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.saving import load
 from seqcrf.model.sources import GivenLexicons, GivenVectors, fingerprints, gather, listed
 from seqcrf.model.tagger import Model
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
+from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty
 from seqcrf.text.document import Document, merged
 
 GivenCorpus = Paths | Iterable[Document]
 
 # What `dev` chooses among. The default comes first, and so wins a tie.
-_C1_CHOICES = (TAGGER_PENALTY.c1, 0.05)
-_C2_CHOICES = tuple(round(TAGGER_PENALTY.c2 * factor, 6) for factor in (1, 0.1, 0.3, 3))
+_C2_FACTORS = (1, 0.1, 0.3, 3)
+_SPARSE_C1 = 0.1
 
 
 def train(
@@ -40,16 +42,28 @@ def train(
     threads: int | None = None,
     seed: int = 0,
     format: str | None = None,
+    start: PathName | Model | None = None,
+    checkpoint: PathName | None = None,
 ) -> Model:
     """Train a tagger on documents, or on the files and folders that hold them.
 
     `dev` chooses whichever of c1 and c2 is not given; the model is not trained on it. `text`,
     `vectors`, `lexicons` and `pos` each turn on their features, unless `features` names the groups.
+    `start` is a model whose features, knowledge and weights to start from. A long run keeps the
+    model so far at `checkpoint`, which can serve as `start`.
     """
+    texts, spaces = listed(text), listed(vectors)
+    if start is not None and (texts or spaces or lexicons or pos or features):
+        raise InputError(
+            "a model to start from brings its own features; give no text, vectors, lexicon, POS "
+            "model or features beside it"
+        )
+    earlier = start if start is None or isinstance(start, Model) else load(start)
+    usual = Penalty(**earlier.history["penalty"]) if earlier else TAGGER_PENALTY
     penalties = [
         Penalty(one, two)
-        for one in (_C1_CHOICES if c1 is None else [c1])
-        for two in (_C2_CHOICES if c2 is None else [c2])
+        for one in (dict.fromkeys([usual.c1, _SPARSE_C1]) if c1 is None else [c1])
+        for two in ([round(usual.c2 * factor, 9) for factor in _C2_FACTORS] if c2 is None else [c2])
     ]
     stopping = TAGGER_STOPPING
     if max_iterations is not None:
@@ -58,24 +72,27 @@ def train(
         raise InputError("the label to merge into is blank; give a name, such as Disease")
     if seed < 0:
         raise InputError(f"seed is {seed}; use a whole number, 0 or more")
-    texts, spaces = listed(text), listed(vectors)
     chosen = groups.choose(
         features, vectors=bool(texts or spaces), lexicons=bool(lexicons), pos=pos is not None
     )
+    if earlier:
+        chosen, merge_labels = earlier.history["features"], merge_labels or earlier.merge_labels
     labelled, inputs = read_corpus("corpus", documents, merge_labels, format)
     corpus = prepare(labelled)
     held_out, dev_inputs = read_corpus("dev", dev, merge_labels, format)
     if dev is not None and not any(document.spans for document in held_out):
         raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
-    sources = gather(texts, spaces, lexicons, pos, seed, threads)
-    fitter = Fitter(corpus, chosen, sources, seed, threads)
-    if dev is None:
-        model = fitter.fit(penalties[0], stopping)
-    else:
-        model = _best_on(held_out, fitter, penalties, stopping, threads)
-    model.merge_labels = merge_labels
-    model.history["inputs"] = inputs + dev_inputs + sources.inputs
-    return model
+    inputs += dev_inputs + (earlier.history.get("inputs", []) if earlier else [])
+
+    def finish(model: Model) -> Model:
+        model.merge_labels, model.history["inputs"] = merge_labels, inputs + sources.inputs
+        return model
+
+    with Checkpoint(checkpoint, finish) as keep:
+        sources = gather(texts, spaces, lexicons, pos, seed, threads)
+        fitter = Fitter(corpus, chosen, sources, seed, threads, start=earlier)
+        models = (fitter.fit(penalty, stopping, keep) for penalty in penalties)
+        return finish(next(models) if dev is None else _best_on(held_out, models, threads))
 
 
 def read_corpus(
@@ -95,19 +112,12 @@ def read_corpus(
     return [merged(document, merge_labels) for document in documents], inputs
 
 
-def _best_on(
-    dev: list[Document],
-    fitter: Fitter,
-    penalties: list[Penalty],
-    stopping: Stopping,
-    threads: int | None,
-) -> Model:
+def _best_on(dev: list[Document], models: Iterable[Model], threads: int | None) -> Model:
     trials: list[dict[str, float]] = []
-    for penalty in penalties:
-        model = fitter.fit(penalty, stopping)
+    for model in models:
         f1 = evaluate(dev, model.tag_many(dev, threads)).f1
         if all(f1 > earlier["f1"] for earlier in trials):
             best = model
-        trials.append({"c1": penalty.c1, "c2": penalty.c2, "f1": f1})
+        trials.append(model.history["penalty"] | {"f1": f1})
     best.history["dev"] = trials
     return best

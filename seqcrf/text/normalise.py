@@ -9,7 +9,10 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 def fold(word: str) -> str:
     """Lower case, with one spelling for what Unicode can spell in several ways."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).lower()
+    if word.isascii():
+        return word.lower()
+    # A few symbols, such as ´, fold to a space and a mark, and no vector file can hold a space.
+    return unicodedata.normalize("NFKC", word).lower().replace(" ", "_")
 
 
 def normalise(word: str) -> str:

@@ -8,11 +8,11 @@ from scipy import optimize, sparse
 
 from seqcrf import crf
 from seqcrf.arrays import bounds_of
-from seqcrf.crf.data import UNKNOWN, seen_support
+from seqcrf.crf.data import UNKNOWN, seen_support, sharing_support
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.native.workers import Workers
-from seqcrf.reference import crf as reference
+from seqcrf.reference import objective as reference
 
 TIGHT = crf.Stopping(epsilon=1e-8, period=0, max_iterations=3000)
 
@@ -36,18 +36,6 @@ def make_data(sequences=30, labels=3, longest=5, seed=0, lowest=-1.0):
     return crf.Data(attributes, crf.Sequences(bounds), gold, crf.Chain(np.zeros((labels, labels))))
 
 
-def loss_by_enumeration(data, states, chain, penalty):
-    scores = data.attributes.flattened() @ states.toarray()
-    weights = np.concatenate([states.data, chain.transitions.ravel()])
-    loss = penalty.c1 * abs(weights).sum() + penalty.c2 * weights @ weights
-    for weight, (start, end) in zip(data.weights, pairwise(data.sequences.bounds), strict=True):
-        paths, totals = reference.all_paths(scores[start:end], chain)
-        gold = data.gold[start:end]
-        fitting = ((paths == gold) | (gold == UNKNOWN)).all(axis=1)
-        loss += weight * (np.logaddexp.reduce(totals) - np.logaddexp.reduce(totals[fitting]))
-    return loss
-
-
 @pytest.mark.parametrize(("labels", "longest"), [(3, 5), (11, 3)])
 def test_loss_equals_enumeration_and_gradient_equals_finite_differences(labels, longest):
     data, penalty = make_data(labels=labels, longest=longest), crf.Penalty(0.3, 0.2)
@@ -58,7 +46,7 @@ def test_loss_equals_enumeration_and_gradient_equals_finite_differences(labels, 
     x = np.random.default_rng(1).normal(size=len(objective.l1))
     gradient, spare = np.empty_like(x), np.empty_like(x)
     loss = objective(x, gradient) + objective.l1 @ abs(x)
-    expected = loss_by_enumeration(data, variables.states(x), variables.chain(x), penalty)
+    expected = reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
     assert loss == pytest.approx(expected, rel=1e-12)
     steps = 1e-5 * np.eye(len(x))
     slopes = [(objective(x + step, spare) - objective(x - step, spare)) / 2e-5 for step in steps]
@@ -126,3 +114,22 @@ def test_a_warm_start_begins_at_the_loss_where_the_last_fit_ended():
     first = crf.train(data, stopping=crf.Stopping(max_iterations=4))
     second = crf.train(data, start=(first.states, first.chain.transitions))
     assert second.losses[0] == pytest.approx(first.losses[-1], rel=1e-12)
+
+
+def test_shared_weights_have_the_right_loss_and_gradient_and_survive_a_warm_start():
+    data, penalty = make_data(), crf.Penalty(c2=0)
+    support = sharing_support(data, np.array([[0, 1.5, 1.5], [1, 0, 1]]), common=10)
+    variables = Variables(data, support)
+    objective = Objective(data, variables, penalty, Workers(1))
+    x, direction = np.random.default_rng(2).normal(size=(2, len(variables)))
+
+    def loss(x):
+        return reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
+
+    gradient = np.empty_like(x)
+    assert objective(x, gradient) == pytest.approx(loss(x), rel=1e-12)
+    slope = (loss(x + 1e-5 * direction) - loss(x - 1e-5 * direction)) / 2e-5
+    assert gradient @ direction == pytest.approx(slope, rel=1e-6)
+    first = crf.train(data, stopping=TIGHT, support=support)
+    second = crf.train(data, support=support, start=(first.states, first.chain.transitions))
+    assert second.losses[0] == pytest.approx(first.losses[-1], rel=1e-9)

@@ -1,0 +1,56 @@
+"""Where a document repeats some of its own phrases."""
+
+import numpy as np
+
+from seqcrf.arrays import Ints
+from seqcrf.native.jit import inline, kernel
+
+_MOST_RIVALS = 64  # phrases with one first word that are tried; a book may hold thousands
+
+
+@inline
+def _repeats(words: Ints, first: int, last: int, token: int, end: int) -> bool:
+    size = 0
+    while size < min(last - first, end - token) and words[token + size] == words[first + size]:
+        size += 1
+    return size == last - first and first != token
+
+
+@kernel
+def _find(
+    words: Ints, documents: Ints, first: Ints, last: Ints, latest: Ints, earlier: Ints, out: Ints
+) -> int:
+    """latest[word] and earlier[phrase] chain the phrases that start with a word."""
+    count = following = 0
+    for document in range(len(documents) - 1):
+        token, end, own = documents[document], documents[document + 1], following
+        while following < len(first) and first[following] < end:
+            word = words[first[following]]
+            earlier[following], latest[word] = latest[word], following
+            following += 1
+        while following > own and token < end:
+            rival, winner, longest, tried = latest[words[token]], -1, 0, 0
+            while rival >= own and tried < _MOST_RIVALS:
+                size = last[rival] - first[rival]
+                better = size > longest or (size == longest and first[winner] > token)
+                if better and _repeats(words, first[rival], last[rival], token, end):
+                    winner, longest = rival, size
+                rival, tried = earlier[rival], tried + 1
+            if longest:
+                out[0, count], out[1, count], out[2, count] = token, token + longest, winner
+                count += 1
+            token += max(longest, 1)
+    return count
+
+
+def find_repeats(words: Ints, documents: Ints, first: Ints, last: Ints) -> Ints:
+    """Rows (first, last, phrase) of the other places in its document where a phrase stands.
+
+    `words` numbers the tokens, and phrase i is tokens first[i] to last[i] - 1, in text order.
+    Repeats are leftmost and longest; of equal phrases the last one before wins, or else the first.
+    """
+    if not len(first):
+        return np.zeros((3, 0), np.int64)
+    out = np.empty((3, len(words)), np.int64)
+    chains = np.full(words.max() + 1, -1), np.empty(len(first), np.int64)
+    return out[:, : _find(words, documents, first.copy(), last.copy(), *chains, out)]

@@ -1,0 +1,130 @@
+import copy
+import io
+import os
+import random
+import zipfile
+
+import numpy as np
+import pytest
+
+import seqcrf
+from seqcrf import InputError, archive
+
+FUZZ_CASES = int(os.environ.get("SEQCRF_FUZZ_CASES", "150"))
+TEXT = "She has cystic fibrosis (CF) and chest pain. CF was treated with aspirin."
+
+
+@pytest.fixture(scope="module")
+def full_file(full_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "full.seqcrf"
+    full_model.save(path)
+    return path
+
+
+def test_a_saved_model_is_whole(full_model, full_file, notes):
+    loaded = seqcrf.load(full_file)
+    assert list(loaded.tag_many(notes)) == list(full_model.tag_many(notes))
+    assert loaded.history == full_model.history
+
+
+def test_it_is_json_and_arrays_and_does_not_spell_out_training_text(model_file, model, notes):
+    with zipfile.ZipFile(model_file) as file:
+        assert {name.rpartition(".")[2] for name in file.namelist()} == {"json", "npy"}
+    stored = " ".join(model.weights.strings)
+    words = notes[0].text.lower().split()
+    assert not any(" ".join(words[at : at + 4]) in stored for at in range(len(words) - 3))
+
+
+@pytest.mark.parametrize("keep", [0, 10, 5000, -1])
+def test_a_truncated_model_is_refused(model_file, tmp_path, keep):
+    (tmp_path / "cut").write_bytes(model_file.read_bytes()[:keep])
+    with pytest.raises(InputError, match=r"cut: not a seqcrf model, or a damaged one.*train it"):
+        seqcrf.load(tmp_path / "cut")
+
+
+def test_a_changed_byte_is_noticed_or_harmless(model, model_file, tmp_path):
+    data, chance, refused = model_file.read_bytes(), random.Random(0), 0
+    for case in range(FUZZ_CASES):
+        at = chance.randrange(*[(0, len(data)), (0, 200), (len(data) - 500, len(data))][case % 3])
+        (tmp_path / "m").write_bytes(data[:at] + bytes([chance.randrange(256)]) + data[at + 1 :])
+        try:
+            assert seqcrf.load(tmp_path / "m").tag(TEXT) == model.tag(TEXT)
+        except InputError:
+            refused += 1
+    assert refused > FUZZ_CASES / 2
+
+
+def places(node):
+    """Every (container, key) of a tree, but only the first few of a long list."""
+    for key in node if isinstance(node, dict) else range(min(len(node), 3)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def spoilt(value, chance):
+    if isinstance(value, np.ndarray) and value.size and chance.random() < 0.85:
+        changed = value.copy()
+        extremes = [np.nan, np.inf, 6e4] if value.dtype.kind == "f" else [0, 1, 127, value.max()]
+        changed.flat[chance.randrange(value.size)] = chance.choice(extremes)
+        others = [
+            value[:-1],
+            value[..., :-1],
+            value[:0],
+            value.astype(np.complex64),
+            ~value.view(np.uint8),
+        ]
+        return chance.choice([changed, changed, changed, value[::-1], value.T, *others])
+    shorter = value[:-1] if isinstance(value, list) else "words9/1"
+    return chance.choice([None, -1, 10**30, 1.5, True, "", "x", [], [[]], {}, [1], shorter])
+
+
+def test_a_forged_model_gives_a_result_or_a_clear_error(notes, resources, pos_model, tmp_path):
+    given = {"text": resources / "text.txt", "lexicons": resources / "terms.tsv", "pos": pos_model}
+    groups = "BCDKL,abbreviations,consistency,embeddings"
+    seqcrf.train(notes[:2], **given, features=groups, max_iterations=3).save(tmp_path / "m")
+    original, chance, refused = archive.read(tmp_path / "m"), random.Random(0), 0
+    spots = list(places(original))
+    for _ in range(FUZZ_CASES):
+        node, key = chance.choice(spots)
+        kept, node[key] = node[key], spoilt(copy.copy(node[key]), chance)
+        archive.write(original, tmp_path / "m")
+        node[key] = kept
+        try:
+            model = seqcrf.load(tmp_path / "m")
+            assert model.tag(TEXT).text == TEXT
+            str(seqcrf.explain(model, "fever"))
+        except InputError:
+            refused += 1
+    assert refused > FUZZ_CASES / 3
+
+
+def test_pickles_and_compressed_entries_are_refused(model_file, tmp_path):
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([print], object))
+    for method, swaps in (zipfile.ZIP_STORED, {"transitions.npy": pickled.getvalue()}), (8, {}):
+        with (
+            zipfile.ZipFile(model_file) as old,
+            zipfile.ZipFile(tmp_path / "m", "w", method) as new,
+        ):
+            for name in old.namelist():
+                new.writestr(name, swaps.get(name, old.read(name)))
+        with pytest.raises(InputError, match="allow_pickle" if swaps else "packed again"):
+            seqcrf.load(tmp_path / "m")
+
+
+def test_a_later_format_asks_for_an_upgrade(model_file, tmp_path):
+    archive.write(archive.read(model_file) | {"format": 99}, tmp_path / "m")
+    with pytest.raises(InputError, match="format 99; upgrade seqcrf"):
+        seqcrf.load(tmp_path / "m")
+
+
+def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "m").write_text("the old model")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        model.save(tmp_path / "m")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the old model"]

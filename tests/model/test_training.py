@@ -1,0 +1,108 @@
+import hashlib
+
+import numpy as np
+import pytest
+
+import seqcrf
+from seqcrf import Document, InputError, Span
+from seqcrf.embedding import Vectors
+from seqcrf.model import checkpoint
+from seqcrf.model.corpus import prepare
+
+
+@pytest.mark.parametrize(
+    ("documents", "message"),
+    [
+        ([], "the corpus is empty"),
+        ([Document("1", " \n")], "the corpus is empty"),
+        ([Document("1", "Nothing here.")], "no mentions at all"),
+        ([Document("a", "Flu.", [Span(2, 9, "D")])], "document a: the mention at 2-9 lies outside"),
+        ([Document("a", "Flu.", [Span(-1, 2, "D")])], "lies outside"),
+        ([Document("a", "a  b", [Span(1, 2, "D")])], "no mention in the corpus covers a word"),
+        ([Document("a", "a", [Span(0, 1, str(n)) for n in range(300)])], "300 kinds of label"),
+    ],
+)
+def test_a_corpus_that_cannot_be_learnt_from_is_refused(documents, message):
+    with pytest.raises(InputError, match=message):
+        seqcrf.train(documents)
+
+
+def test_awkward_mentions_follow_the_rule_and_are_counted():
+    text = "Colon cancers hurt. St. Vitus. Dance is rare."
+    spans = [Span(0, 12, "D"), Span(6, 13, "D"), Span(5, 6, "D"), Span(20, 36, "D")]
+    corpus = prepare([Document("1", text, spans)])
+    first, last, _ = corpus.coding.decode(corpus.gold)
+    mentions = [" ".join(corpus.tokens.words()[a:b]) for a, b in zip(first, last, strict=True)]
+    assert mentions == ["Colon cancers", "St . Vitus . Dance"]
+    names = ("widened", "overlapping", "empty", "joined_sentences")
+    assert [corpus.counts[name] for name in names] == [1, 1, 1, 1]
+
+
+def test_one_word_is_enough_to_train_on():
+    model = seqcrf.train([Document("1", "Flu", [Span(0, 3, "D")])])
+    assert [span.text for span in model.tag("Flu").spans] == ["Flu"]
+
+
+def test_the_same_file_comes_out_whatever_the_threads(notes, model_file, tmp_path):
+    seqcrf.train(notes[:40], threads=3).save(tmp_path / "again.seqcrf")
+    assert (tmp_path / "again.seqcrf").read_bytes() == model_file.read_bytes()
+
+
+def test_the_history_says_how_it_was_made(notes_file):
+    model = seqcrf.train(notes_file, merge_labels="X", c1=0.2, max_iterations=3)
+    digest = hashlib.sha256(notes_file.read_bytes()).hexdigest()
+    assert model.history["inputs"] == [{"role": "corpus", "name": "notes.jsonl", "sha256": digest}]
+    assert model.history["stopped"] == "reached the iteration limit"
+    assert (len(model.history["losses"]), model.history["penalty"]["c1"]) == (4, 0.2)
+    assert (model.labels, model.merge_labels) == (["X"], "X")
+
+
+def test_dev_chooses_the_penalty_that_is_not_given(notes):
+    model = seqcrf.train(notes[:15], dev=notes[40:], c1=0)
+    trials = model.history["dev"]
+    assert {trial["c1"] for trial in trials} == {0}
+    assert len({trial["f1"] for trial in trials}) > 1
+    best = max(trials, key=lambda trial: trial["f1"])
+    assert model.history["penalty"]["c2"] == best["c2"]
+    assert seqcrf.evaluate(notes[40:], model.tag_many(notes[40:])).f1 == best["f1"]
+
+
+def test_anyones_vectors_serve_even_if_they_know_no_training_word(notes):
+    strange = Vectors(["Ωmega", "zz"], np.array([[1e30, 0, 1], [0, 0, 0]]))
+    model = seqcrf.train(notes[:5], vectors=strange, features="ADGHJKLM", max_iterations=20)
+    assert "hypertension" in [span.text for span in model.tag(notes[0].text + " Ωmega zz").spans]
+
+
+def test_a_warm_start_keeps_the_features_and_goes_on_from_the_weights(full_model, notes):
+    again = seqcrf.train(notes[:40], start=full_model)
+    assert again.plan == full_model.plan
+    assert again.history["losses"][0] == pytest.approx(full_model.history["losses"][-1], rel=1e-3)
+    with pytest.raises(InputError, match="brings its own features"):
+        seqcrf.train(notes, start=full_model, features="A")
+
+
+def test_a_warm_start_takes_new_words_and_labels(model, notes):
+    more = [*notes, Document("x", "Seen in Oslo.", [Span(8, 12, "a place")])]
+    cold, warm = (seqcrf.train(more, start=start).history["losses"] for start in (None, model))
+    assert warm[0] < cold[0] / 3
+    assert warm[-1] == pytest.approx(cold[-1], rel=1e-2)
+
+
+def test_ctrl_c_leaves_a_checkpoint_to_go_on_from(notes, tmp_path, monkeypatch):
+    note, calls = checkpoint.Checkpoint.__call__, []
+
+    def interrupt(self, latest):
+        note(self, latest)
+        calls.append(1)
+        if len(calls) == 12:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(checkpoint, "WORTH_KEEPING", 0)
+        patch.setattr(checkpoint.Checkpoint, "__call__", interrupt)
+        seqcrf.train(notes, merge_labels="X", c2=0.5, checkpoint=tmp_path / "kept")
+    kept = seqcrf.load(tmp_path / "kept").history
+    assert (kept["stopped"], len(kept["losses"])) == ("interrupted", 13)
+    resumed = seqcrf.train(notes, start=tmp_path / "kept")
+    assert (resumed.labels, resumed.history["penalty"]["c2"]) == (["X"], 0.5)
+    assert resumed.history["losses"][0] == pytest.approx(kept["losses"][-1], rel=0.02)
