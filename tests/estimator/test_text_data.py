@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from scipy import sparse
 
 import seqcrf
-from seqcrf import CRF, Document, InputError, Span
+from seqcrf import Document, InputError, Span
 from seqcrf.cli import main
 from seqcrf.estimator import crfsuite_text
 
@@ -92,7 +92,7 @@ def test_learn_and_tag(peer, tmp_path):
     )
 
 
-def test_exported_features_give_the_taggers_own_loss(peer, tmp_path):
+def test_exported_features_give_the_taggers_own_scores(peer, tmp_path):
     texts = ["She has cystic fibrosis at 10:30.", "No asthma \\ cough.", "Renal failure, again."]
     spans = [Span(8, 23, "D"), Span(3, 9, "D"), Span(0, 13, "D")]
     documents = [Document(str(i), text, [spans[i]]) for i, text in enumerate(texts)]
@@ -106,12 +106,11 @@ def test_exported_features_give_the_taggers_own_loss(peer, tmp_path):
     assert (
         len({name for xseq in X for item in xseq for name in item}) == tagger.history["attributes"]
     )
-    labels, rules = tagger.coding.labels, tagger.coding.rules()
-    forbidden = [(labels[i], labels[j]) for i, j in np.argwhere(np.isinf(rules.transitions))]
-    forbidden += [(None, "I-D"), (None, "E-D"), ("B-D", None), ("I-D", None)]
-    # A sequence of weight 0 brings in the one label that the corpus lacks.
-    same = CRF(forbidden_transitions=forbidden)
-    same.fit([*X, [[], [], []]], [*y, ["B-D", "I-D", "E-D"]], sample_weight=[1] * len(X) + [0])
-    loss = same.training_log_.last_iteration["loss"]
-    assert loss == pytest.approx(tagger.history["losses"][-1], rel=1e-3)
+    weights, name = tagger.weights, tagger.scorer.extractor.name
+    shape = (len(weights.keys), tagger.chain.labels)
+    rows = sparse.csr_array((weights.values, weights.labels, weights.bounds), shape).toarray()
+    named = {name(key, weights.strings): row for key, row in zip(weights.keys, rows, strict=True)}
+    items = [dict.fromkeys(i, 1) if isinstance(i, list) else i for xseq in X for i in xseq]
+    scores = [sum(value * named.get(k, 0) for k, value in item.items()) for item in items]
+    assert np.array(scores) == pytest.approx(tagger.scored(documents)[1][:, : shape[1]])
     assert peer.CRF().fit(X, y).predict(X).tolist() == list(y)
