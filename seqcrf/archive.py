@@ -27,7 +27,7 @@ def write(tree: Tree, path: PathName) -> None:
                 return {_ARRAY: f"{name}.npy"}
             if isinstance(value, dict):
                 return {k: set_aside(v, f"{name}/{k}".lstrip("/")) for k, v in value.items()}
-            if isinstance(value, list) and value and isinstance(value[0], dict):
+            if isinstance(value, list) and dict in map(type, value):
                 return [set_aside(each, f"{name}/{i}") for i, each in enumerate(value)]
             return value
 
@@ -51,7 +51,7 @@ def read(path: PathName) -> Tree:
                     raise ValueError(f"{node[_ARRAY]} is too long")
                 return array
 
-        return json.loads(archive.read(_INDEX), object_hook=fetch)  # type: ignore[no-any-return]
+        return json.loads(archive.read(_INDEX), object_hook=fetch)
 
 
 def checked(

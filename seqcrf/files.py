@@ -57,7 +57,7 @@ def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
 def open_text(path: PathName) -> Iterator[IO[str]]:
     """A file's UTF-8 text, less any byte-order mark, with its line ends untouched."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")  # type: ignore[type-var]
+        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
         try:
             yield text
         except UnicodeDecodeError as error:

@@ -23,7 +23,8 @@ class Stopping:
     period: int = 10  # ... over this many iterations; 0 turns the test off
     max_linesearch: int = 20
 
-    __post_init__ = _check_not_negative
+    def __post_init__(self) -> None:
+        _check_not_negative(self)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Penalty:
     c1: float = 0.0
     c2: float = 1.0
 
-    __post_init__ = _check_not_negative
+    def __post_init__(self) -> None:
+        _check_not_negative(self)
 
 
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).

@@ -93,4 +93,4 @@ class Batch:
         """compute(self), shared by every template that asks."""
         if compute not in self._results:
             self._results[compute] = compute(self)
-        return self._results[compute]  # type: ignore[no-any-return]
+        return self._results[compute]

@@ -41,8 +41,11 @@ GROUPS = {
     "bigrams": Group({"bigram": BOTH_BIGRAMS}),
     "context": Group({"place": HERE}),
     "abbreviations": Group(
-        {"abbreviation": HERE, "word": (LONG_LAST, LONG_FIRST)}
-        | dict.fromkeys(("stem", "suffix3", "suffix4"), (LONG_LAST,))
+        {
+            "abbreviation": HERE,
+            "word": (LONG_LAST, LONG_FIRST),
+            **dict.fromkeys(("stem", "suffix3", "suffix4"), (LONG_LAST,)),
+        }
     ),
     "consistency": Group({"repeat": HERE, "long form": HERE}),
     "pos": Group({"pos": HERE}, "--pos"),

@@ -39,8 +39,10 @@ class Knowledge:
 
     def templates(self) -> dict[str, Template]:
         found = spelling.TEMPLATES | context.TEMPLATES | document.TEMPLATES
-        for source in (*self.terms, *([self.clusters] if self.clusters else [])):
-            found |= source.templates()
+        for terms in self.terms:
+            found |= terms.templates()
+        if self.clusters:
+            found |= self.clusters.templates()
         if self.pos:
             found["pos"] = TokenTemplate(self._parts_of_speech, as_one_of(self.pos.labels))
         return found

@@ -13,7 +13,7 @@ class _Columns:
     """Gives each new attribute the next column."""
 
     def __init__(self) -> None:
-        self.keys = [np.zeros(0, np.int64)]
+        self.keys: list[Ints] = [np.zeros(0, np.int64)]
         self.count = 0
 
     def take(self, slot: int, codes: Ints) -> Ints:

@@ -68,7 +68,7 @@ class Fitter:
             if coding.per_token
             else sharing_support(data, coding.shared(), _COMMON)
         )
-        self._start = start and self._carried_over(start)
+        self._start = self._carried_over(start) if start else None
 
     def fit(self, penalty: Penalty, stopping: Stopping, watch: Watch | None = None) -> Model:
         """After each iteration, `watch` gets a function that gives the model so far."""

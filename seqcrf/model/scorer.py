@@ -20,7 +20,7 @@ Lookup = tuple[Ints, Ints, Ints, Ints, Floats]  # a KeyTable's slots, and then W
 
 @dataclass(frozen=True)
 class Weights:
-    """The attribute with keys[a] adds values[e] to labels[e], for bounds[a] <= e < bounds[a + 1]."""
+    """Attribute keys[a] adds values[e] to labels[e], for bounds[a] <= e < bounds[a + 1]."""
 
     keys: Ints
     bounds: Ints

@@ -115,7 +115,7 @@ class Model:
     ) -> list[Document]:
         """The documents with the spans on this path. Overwrites the scores."""
         first, last, kinds = self.coding.decode(path)
-        confidences = np.zeros(0)
+        confidences: Floats = np.zeros(0)
         if len(first):
             pairs = forward_backward(
                 scores, self.chain, batch.once(_sentences), path=path

@@ -27,4 +27,4 @@ def posterior(scores: Floats, chain: Chain) -> tuple[float, Floats, Floats]:
 
 def best_path(scores: Floats, chain: Chain) -> Ints:
     paths, totals = all_paths(scores, chain)
-    return paths[totals.argmax()]  # type: ignore[no-any-return]
+    return paths[totals.argmax()]
