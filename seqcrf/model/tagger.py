@@ -25,7 +25,8 @@ from seqcrf.text.tokeniser import Tokeniser, Tokens
 BATCH_CHARACTERS = 150_000
 BATCH_DOCUMENTS = 4_000
 WORD_CACHE_BYTES = 100 << 20
-_BYTES_PER_WORD = 300  # besides its scores
+_BYTES_PER_WORD = 300  # besides its scores and its characters
+_BYTES_PER_CHARACTER = 12
 
 
 @dataclass(eq=False, repr=False)
@@ -44,7 +45,7 @@ class Model:
     def __post_init__(self) -> None:
         extractor = Extractor(self.plan, self.knowledge.templates())
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
-        self._types = WordTypes()
+        self._types, self._cached_bytes = WordTypes(), 0
 
     def __repr__(self) -> str:
         return f"<seqcrf.Model of {', '.join(self.labels)}: {len(self.weights.values):,} weights>"
@@ -88,10 +89,13 @@ class Model:
     def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats]:
         """The documents' tokens, and each label's score at each."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
-        most_words = WORD_CACHE_BYTES // (self.scorer.bytes_per_word + _BYTES_PER_WORD)
-        if len(self._types.words) > most_words:
-            self._types = WordTypes()
+        if self._cached_bytes > WORD_CACHE_BYTES:
+            self._types, self._cached_bytes = WordTypes(), 0
+        known = len(self._types.words)
         batch = Batch(tokens, self._types, self.scorer.strings)
+        new, each = batch.types.words[known:], self.scorer.bytes_per_word + _BYTES_PER_WORD
+        added = len(new) * each + sum(map(len, new)) * _BYTES_PER_CHARACTER
+        self._cached_bytes += added
         scores = self.scorer.scores(batch)
         self.coding.keep_together(scores, joined)
         if len(late := self.scorer.extractor.second_pass_slots):
