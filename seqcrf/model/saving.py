@@ -21,6 +21,11 @@ from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokeniser
 from seqcrf.version import VERSION
 
+# Far above real use. Past them, a small file could cost much memory or time for every word tagged.
+MOST_DIMENSIONS = 5000  # of all its sets of vectors together
+MOST_PARTS = 100  # sets of vectors, sets of centres, or lexicons
+MOST_NESTING = 2  # of POS models
+
 FORMAT = 1
 
 # All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
@@ -31,7 +36,7 @@ _DAMAGE = (
 
 
 def save(model: Model, path: PathName) -> None:
-    archive.write({"format": FORMAT, **_to_tree(model)}, path)
+    archive.write({"format": FORMAT, **to_tree(model)}, path)
 
 
 def load(path: PathName) -> Model:
@@ -41,6 +46,7 @@ def load(path: PathName) -> Model:
     try:
         tree = archive.read(path)
         if tree["format"] == FORMAT:
+            _check_size(tree)
             return _from_tree(tree)
         problem = (
             f"this model has format {int(tree['format'])}; upgrade seqcrf {VERSION} to read it"
@@ -50,7 +56,7 @@ def load(path: PathName) -> Model:
     raise InputError(problem, path)
 
 
-def _to_tree(model: Model) -> Tree:
+def to_tree(model: Model) -> Tree:
     allowed, knowledge = np.isfinite(model.chain.transitions), model.knowledge
     return {
         "history": model.history,
@@ -63,8 +69,20 @@ def _to_tree(model: Model) -> Tree:
         "weights": vars(model.weights),
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
         "lexicons": [lexicon.to_arrays() for lexicon in knowledge.lexicons],
-        "pos": _to_tree(knowledge.pos) if isinstance(knowledge.pos, Model) else None,
+        "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Model) else None,
     }
+
+
+def _check_size(tree: Tree, depth: int = 0) -> None:
+    clusters = tree["clusters"] or {"spaces": [], "centres": {}}
+    parts = max(map(len, (clusters["spaces"], clusters["centres"], tree["lexicons"])))
+    dimensions = sum(space["matrix"].shape[1] for space in clusters["spaces"])
+    if parts > MOST_PARTS or dimensions > MOST_DIMENSIONS or depth > MOST_NESTING:
+        raise ValueError("it passes the limits on vectors, lexicons or POS models")
+    if any(len(set(views)) < len(views) for _, views in tree["plan"]):
+        raise ValueError("it repeats a feature")
+    if tree["pos"]:
+        _check_size(tree["pos"], depth + 1)
 
 
 def _from_tree(tree: Tree) -> Model:
