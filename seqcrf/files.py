@@ -103,3 +103,12 @@ def replacing(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Delete what killed processes left while they were replacing these files."""
+    targets = {path.resolve().with_name(path.resolve().name[:100]) for path in paths}
+    for folder in {target.parent for target in targets}:
+        for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.part"):
+            if folder / draft.name[1:].rsplit(".", 2)[0] in targets:
+                draft.unlink(missing_ok=True)
