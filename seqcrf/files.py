@@ -71,7 +71,8 @@ def open_text(path: PathName) -> Iterator[IO[str]]:
 def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> None:
     """Refuse an output that cannot be written, before the work that would fill it."""
     target = Path(path)
-    if target.is_file() and any(p and os.path.exists(p) and target.samefile(p) for p in inputs):
+    read = ("/dev/stdin" if str(each) == STANDARD_STREAM else each for each in inputs)
+    if target.is_file() and any(p and os.path.exists(p) and target.samefile(p) for p in read):
         raise InputError("this is also an input, and would be lost; choose another name", path)
     if target.is_dir():
         raise InputError("this is a folder; name a file to write", path)
