@@ -6,7 +6,8 @@ from itertools import accumulate
 
 import seqcrf
 from bench.harness import CORPORA, OUT
-from seqcrf.evaluation.cache import Cache, checksum, code_checksum
+from seqcrf.checksums import checksum, code_checksum
+from seqcrf.evaluation.cache import Cache
 from seqcrf.model.training import read_corpus
 from seqcrf.tabulation import Figure
 

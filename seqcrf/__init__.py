@@ -8,6 +8,7 @@ from seqcrf.text.document import Document, Span
 from seqcrf.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from seqcrf.bulk import tag_files
     from seqcrf.estimator.interface import CRF
     from seqcrf.evaluation.comparison import compare
     from seqcrf.evaluation.report import report
@@ -36,6 +37,7 @@ __all__ = [
     "read",
     "report",
     "stream",
+    "tag_files",
     "train",
     "write",
 ]
@@ -52,6 +54,7 @@ __getattr__ = lazy_names(
     read="formats",
     report="evaluation.report",
     stream="formats",
+    tag_files="bulk",
     train="model.training",
     write="formats",
 )

@@ -308,6 +308,7 @@ def test_notes_are_not_replaced_by_their_tokens(read, tmp_path):
 
 def test_highlight_disarms_control_characters(capsys, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     formats.write(
         [Document("1", "gout\x1b[2J\x9b\r!", [Span(0, 4, "D", "", 0.5)])], None, "highlight"
     )

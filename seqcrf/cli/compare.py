@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from seqcrf.cli.options import scheduler_option
 from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.cli.training_options import training_options
 from seqcrf.errors import InputError
@@ -63,6 +64,7 @@ def _scratch(*arguments: Any) -> Path | None:
     metavar="DIR",
     help="Keep vectors and finished fits here.  [default: in ~/.cache/seqcrf, until the run ends]",
 )
+@scheduler_option
 @json_option
 @html_option
 @training_options
@@ -85,7 +87,8 @@ def command(
         check_writable(html, [*expand(corpus), *named, *(path for _, path in options["lexicons"])])
     from seqcrf.evaluation.comparison import compare
 
-    scratch = None if cache else _scratch(corpus, sorted({**options, "threads": 0}.items()))
+    decisive = {**options, "threads": None, "scheduler": None}
+    scratch = None if cache else _scratch(corpus, sorted(decisive.items()))
     try:
         found = compare(
             corpus, t_test=not no_t_test, cache=cache or scratch, format=source_format, **options

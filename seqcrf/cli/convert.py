@@ -20,5 +20,6 @@ def command(
     INPUT is a file, a folder, or - for standard input. Without --to, the output's suffix gives the
     format, else it is jsonl.
     """
-    if losses := formats.write(formats.stream(inputs, source_format), output, target_format):
+    documents = formats.stream(inputs, source_format)
+    if losses := formats.write(documents, output, target_format, inputs=inputs):
         click.echo(f"Not kept in this format: {losses}.", err=True)

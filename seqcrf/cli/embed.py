@@ -1,12 +1,10 @@
 """seqcrf embed"""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
 
-from seqcrf.errors import InputError
 from seqcrf.files import check_writable, expand
 from seqcrf.skipgram import Settings
 
@@ -43,9 +41,7 @@ def command(
     a document to a line: no context reaches across lines.
     """
     settings, files = Settings(**chosen), expand(text)
-    check_writable(output)
-    if Path(output).resolve() in map(Path.resolve, files):
-        raise InputError("this is also an input; write the vectors somewhere else", output)
+    check_writable(output, inputs=files)
 
     from seqcrf.embedding import embed
     from seqcrf.text.tokeniser import Tokeniser

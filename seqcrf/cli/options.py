@@ -24,3 +24,6 @@ threads_option = click.option(
     metavar="N",
     help="Threads to use.  [default: the cores that this process may use]",
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler."
+)

@@ -1,21 +1,17 @@
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 import click
 
 from seqcrf import formats
-from seqcrf.cli.options import from_option, threads_option, to_option
+from seqcrf.cli.options import from_option, scheduler_option, threads_option, to_option
 from seqcrf.errors import InputError
 from seqcrf.files import STANDARD_STREAM, check_writable
+from seqcrf.formats.table import FORMATS
 from seqcrf.progress import counted
 from seqcrf.text.document import Document
-
-if TYPE_CHECKING:
-    from seqcrf.model.tagger import Model
 
 
 @click.command("tag")
@@ -31,6 +27,7 @@ if TYPE_CHECKING:
     help="Write each document N times: its most probable taggings, with rank and probability.",
 )
 @threads_option
+@scheduler_option
 def command(
     model_path: str,
     inputs: tuple[str, ...],
@@ -39,25 +36,47 @@ def command(
     output: str | None,
     n_best: int | None,
     threads: int | None,
+    scheduler: str | None,
 ) -> None:
     """Find entities in files, folders or standard input.
 
-    Writes JSON Lines in a pipe, and highlighted text on a terminal. A document that cannot be read
-    is reported and skipped, and the exit status is then 1.
+    Writes JSON Lines in a pipe, and highlighted text on a terminal. If PATH is a folder, or ends in
+    a slash, each input gets its own output there, and a second run skips those that are finished.
+    A document that cannot be read is reported and skipped, and the exit status is then 1.
     """
+    from seqcrf.bulk import tag_files, tagged
     from seqcrf.model.saving import load
 
-    if output and not os.path.isdir(output):
-        check_writable(output, inputs=[model_path, *inputs])
-    model = load(model_path)
-    if not inputs and sys.stdin.isatty():
-        click.echo("Type or paste text, then press Ctrl-D.", err=True)
-    if not output and sys.stdout.isatty():
-        target_format = target_format or "highlight"
-    reading = _Reading()
-    documents = reading.documents(inputs or [STANDARD_STREAM], source_format)
-    tagged = _ranked(model, documents, n_best) if n_best else model.tag_many(documents, threads)
-    losses = formats.write(counted("Tagging", tagged) if output else tagged, output, target_format)
+    reading, names = _Reading(), inputs or [STANDARD_STREAM]
+    is_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
+    if output and is_folder and (scheduler or not FORMATS[target_format or "jsonl"].files):
+        tally = tag_files(
+            model_path,
+            names,
+            output,
+            format=source_format,
+            to=target_format or "jsonl",
+            n_best=n_best,
+            threads=threads,
+            scheduler=scheduler,
+            on_error=reading.report,
+        )
+        counts = f"{tally.tagged:,} tagged, {tally.skipped:,} already done, {tally.failed:,} failed"
+        click.echo(f"Files: {counts}.", err=True)
+        losses = tally.losses
+    elif scheduler is not None:
+        raise InputError("--scheduler writes an output for each input; add -o FOLDER/")
+    else:
+        if output and not is_folder:
+            check_writable(output, inputs=[model_path])
+        model = load(model_path)
+        if not inputs and sys.stdin.isatty():
+            click.echo("Type or paste text, then press Ctrl-D.", err=True)
+        if not output and sys.stdout.isatty():
+            target_format = target_format or "highlight"
+        found = tagged(model, reading.documents(names, source_format), n_best, threads)
+        found = counted("Tagging", found) if output else found
+        losses = formats.write(found, output, target_format, inputs=names)
     if losses:
         click.echo(f"Not kept in this format: {losses}.", err=True)
     if reading.failures:
@@ -71,19 +90,12 @@ class _Reading:
         self.failures = 0
 
     def documents(self, inputs: Sequence[str], format: str | None) -> Iterator[Document]:
-        stream = formats.stream(inputs, format, on_error=self._report)
+        stream = formats.stream(inputs, format, on_error=self.report)
         first = list(islice(stream, 1))
         if self.failures and not first:  # an empty result must not replace a good file
             sys.exit(1)
         return chain(first, stream)
 
-    def _report(self, error: InputError) -> None:
+    def report(self, error: InputError) -> None:
         self.failures += 1
         click.echo(f"Error: {error}", err=True)
-
-
-def _ranked(model: "Model", documents: Iterable[Document], n: int) -> Iterator[Document]:
-    for document in documents:
-        for rank, (tagged, chance) in enumerate(model.n_best(document, n), 1):
-            fields = tagged.meta.get("fields", {}) | {"rank": rank, "probability": chance}
-            yield replace(tagged, meta=tagged.meta | {"fields": fields})

@@ -3,33 +3,13 @@
 A part is named by a checksum of all that it depends on, so a stale one is never found.
 """
 
-import hashlib
 import json
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from seqcrf.embedding import Vectors, read_vectors
 from seqcrf.files import PathName, replacing
-
-
-def checksum(*parts: Any) -> str:
-    """Of JSON values and arrays."""
-
-    def of_array(array: np.ndarray) -> str:
-        return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
-
-    return hashlib.sha256(json.dumps(parts, default=of_array).encode()).hexdigest()[:32]
-
-
-@cache
-def code_checksum() -> str:
-    """Of this package's source: an edit to a feature changes results, if not the version."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return checksum([path.read_text("utf-8") for path in files])
 
 
 class Cache:
@@ -40,17 +20,22 @@ class Cache:
         if self._folder:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
 
+    def get(self, key: str) -> Any:
+        """What was put, or None."""
+        try:
+            return json.loads((self._folder / f"{key}.json").read_bytes()) if self._folder else None
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def put(self, key: str, value: Any) -> None:
+        if self._folder:
+            with replacing(self._folder / f"{key}.json") as stream:
+                json.dump(value, stream)
+
     def value(self, key: str, compute: Callable[[], Any]) -> Any:
         """compute(), which gives JSON values, or what it gave before."""
-        if not self._folder:
-            return compute()
-        path = self._folder / f"{key}.json"
-        try:
-            return json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):
-            result = compute()
-        with replacing(path) as stream:
-            json.dump(result, stream)
+        if (result := self.get(key)) is None:
+            self.put(key, result := compute())
         return result
 
     def vectors(self, key: str, learn: Callable[[], list[Vectors]]) -> list[Vectors]:

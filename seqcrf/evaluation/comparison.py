@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
+from seqcrf import scheduling
 from seqcrf.arrays import Floats, Ints
 from seqcrf.errors import InputError
 from seqcrf.evaluation.bootstrap import (
@@ -163,10 +164,12 @@ def compare(
     threads: int | None = None,
     seed: int = 0,
     format: str | None = None,
+    scheduler: str | None = None,
 ) -> Comparison:
     """Score each set of `features`, with each of `embeddings` if it uses vectors, on `test` or by
     cross-validation. An embedding is text, vectors or "@corpus". Finished fits are kept in the
-    folder `cache`. The rest is as for `seqcrf.train`."""
+    folder `cache`. Given a Dask `scheduler`'s address, its workers do the fits. The rest is as for
+    `seqcrf.train`."""
     if test is not None and folds is not None:
         raise InputError("give a test corpus or a number of folds, not both")
     named = dict(embeddings or {})
@@ -183,6 +186,9 @@ def compare(
     prepare(corpus)  # what can be refused is refused before any text is embedded
     folds = None if test is not None else FOLDS if folds is None else folds
     design = _design(corpus, held_out, folds)
+    if scheduler is not None:
+        with scheduling.connected(scheduler):
+            pass
     kept = Cache(cache)
     sources = gather(None, vectors, lexicons, pos, seed, threads)
     if _GIVEN in named:
@@ -191,7 +197,7 @@ def compare(
     t_test, done = t_test and len(systems) > 1, count(1)
     with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
         settings = penalty, stopping, seed, threads, lambda: bar.update(next(done))
-        experiment = Experiment(corpus, held_out, sources, spaces, kept, *settings)
+        experiment = Experiment(corpus, held_out, sources, spaces, kept, *settings, scheduler)
         results = [measure(experiment, system, folds, t_test) for system in systems]
     differences = [result.against(results[0], seed) for result in results[1:]]
     lacking = {name: missing(each, held_out or corpus) for name, each in spaces.items()}

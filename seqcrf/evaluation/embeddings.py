@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from seqcrf import embedding
+from seqcrf.checksums import checksum
 from seqcrf.embedding import Vectors
 from seqcrf.errors import InputError
-from seqcrf.evaluation.cache import Cache, checksum
+from seqcrf.evaluation.cache import Cache
 from seqcrf.files import STANDARD_STREAM, PathName, expand, open_bytes
 from seqcrf.formats.detect import detect
 from seqcrf.formats.source import opened

@@ -4,17 +4,19 @@ Weights, and the attributes that they belong to, are fitted anew for every split
 labels is computed once: vectors, lexicons, and cluster centres, which come from all of `corpus`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import Context
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from seqcrf import scheduling
 from seqcrf.arrays import Bools, Floats
+from seqcrf.checksums import checksum, code_checksum
 from seqcrf.embedding import Vectors
 from seqcrf.errors import InputError
-from seqcrf.evaluation.cache import Cache, checksum, code_checksum
+from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.folds import deal
 from seqcrf.evaluation.scores import evaluate
 from seqcrf.evaluation.significance import REPEATS
@@ -25,6 +27,11 @@ from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
 from seqcrf.text.document import Document, Span
 
 _Found = list[list[tuple[int, int, str]]]  # for each document; no text, as it may go to disk
+_Split = tuple[Bools, Bools]  # which documents are trained on, and which are tested
+
+
+def _nothing() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,8 @@ class Experiment:
     stopping: Stopping = TAGGER_STOPPING
     seed: int = 0
     threads: int | None = None
-    after_fit: Callable[[], object] = lambda: None
+    after_fit: Callable[[], object] = _nothing
+    scheduler: str | None = None  # Dask's address; its workers then do the fits
 
     def __post_init__(self) -> None:
         self._pool = [*self.corpus, *self.test]
@@ -55,46 +63,70 @@ class Experiment:
 
     def held_out(self, system: System) -> list[Document]:
         """Predictions for `test`, from training on `corpus`."""
-        return self._run(system, self._in_corpus, ~self._in_corpus)
+        return next(self._run(system, [(self._in_corpus, ~self._in_corpus)]))
 
     def cross_validated(self, system: System, folds: int) -> list[Document]:
         """Predictions for `corpus`, each from training on the other folds."""
         fold_of = np.pad(
             deal(self.corpus, folds, self.seed), (0, len(self.test)), constant_values=-1
         )
-        by_fold = [
-            iter(self._run(system, self._in_corpus & (fold_of != fold), fold_of == fold))
-            for fold in range(folds)
-        ]
+        splits = [(self._in_corpus & (fold_of != fold), fold_of == fold) for fold in range(folds)]
+        by_fold = list(map(iter, self._run(system, splits)))
         return [next(by_fold[fold]) for fold in fold_of[self._in_corpus]]
 
     def five_by_two(self, system: System) -> Floats:
         """F1 (repeats, 2) on halves of `corpus` and `test`, pooled as in De Vine et al."""
-        scores = np.zeros((REPEATS, 2))
-        for repeat, half in np.ndindex(scores.shape):
-            tested = deal(self._pool, 2, (self.seed, repeat + 1)) == half
-            predicted = self._run(system, ~tested, tested)
-            scores[repeat, half] = evaluate(self._some(tested), predicted).f1
-        return scores
+        halves = [
+            deal(self._pool, 2, (self.seed, repeat + 1)) == half
+            for repeat, half in np.ndindex(REPEATS, 2)
+        ]
+        predicted = self._run(system, [(~tested, tested) for tested in halves])
+        scores = map(evaluate, map(self._some, halves), predicted)
+        return np.reshape([each.f1 for each in scores], (REPEATS, 2))
 
     def _some(self, chosen: Bools) -> list[Document]:
         return [self._pool[number] for number in np.flatnonzero(chosen)]
 
-    def _run(self, system: System, trained: Bools, tested: Bools) -> list[Document]:
-        key = checksum(self._checksums[system.embedding], system.groups, trained, tested)
-        # In a new context a fit draws no progress bar over the experiment's.
-        found = self.cache.value(key, lambda: Context().run(self._predict, system, trained, tested))
-        self.after_fit()
-        return [
-            replace(document, spans=[Span(a, b, label, document.text[a:b]) for a, b, label in own])
-            for document, own in zip(self._some(tested), found, strict=True)
-        ]
+    def _run(self, system: System, splits: list[_Split]) -> Iterator[list[Document]]:
+        """Predictions for the tested side of each split."""
+        keys = [checksum(self._checksums[system.embedding], system.groups, *s) for s in splits]
+        found = list(map(self.cache.get, keys))
+        waiting = [number for number, each in enumerate(found) if each is None]
+        for _ in range(len(splits) - len(waiting)):
+            self.after_fit()
+        for at, result in self._fits(system, [splits[number] for number in waiting]):
+            found[waiting[at]] = result
+            self.cache.put(keys[waiting[at]], result)
+            self.after_fit()
+        for (_, tested), spans in zip(splits, found, strict=True):
+            yield [
+                replace(each, spans=[Span(a, b, label, each.text[a:b]) for a, b, label in own])
+                for each, own in zip(self._some(tested), spans, strict=True)
+            ]
 
-    def _predict(self, system: System, trained: Bools, tested: Bools) -> _Found:
-        if system not in self._clustered and (trained != self._in_corpus).any():
-            self._fitter(system, self._in_corpus)  # for its centres
-        self._clustered.add(system)
-        model = self._fitter(system, trained).fit(self.penalty, self.stopping)
+    def _fits(self, system: System, splits: list[_Split]) -> Iterator[tuple[int, _Found]]:
+        partial_corpus = any((trained != self._in_corpus).any() for trained, _ in splits)
+        if partial_corpus and system not in self._clustered:
+            Context().run(self._fitter, system, self._in_corpus)  # for its centres
+            self._clustered.add(system)
+        predict = partial(self._portable(system)._predict, system)
+        return scheduling.run(predict, splits, self.scheduler)
+
+    def _portable(self, system: System) -> "Experiment":
+        """All that a worker needs for this system's fits. It shares the centres."""
+        needed = {name: each for name, each in self.embeddings.items() if name == system.embedding}
+        threads = self.threads or (1 if self.scheduler else None)
+        settings = self.penalty, self.stopping, self.seed, threads
+        portable = Experiment(self.corpus, self.test, self.sources, needed, Cache(None), *settings)
+        portable._centres = self._centres
+        return portable
+
+    def _predict(self, system: System, split: _Split) -> _Found:
+        trained, tested = split
+        # In a new context a fit draws no progress bar over the experiment's.
+        model = Context().run(
+            lambda: self._fitter(system, trained).fit(self.penalty, self.stopping)
+        )
         tagged = model.tag_many(self._some(tested), self.threads)
         return [[(span.start, span.end, span.label) for span in each.spans] for each in tagged]
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from seqcrf.formats import conll, conllu, elements, plain, pubmed, pubtator, sheets, standoff
+from seqcrf.formats import conll_layout, conllu, elements, plain, pubmed, pubtator, sheets, standoff
 from seqcrf.formats.source import Source, unzipped
 from seqcrf.formats.table import FORMATS
 
@@ -49,10 +49,14 @@ def detect(source: Source) -> str:
         return named
     if any(map(pubtator.TEXT_LINE.match, lines)):
         return "pubtator"
-    if conll.recognises(lines):
+    if conll_layout.recognises(lines):
         return "conll"
     if named == "tsv":
-        return "tsv" if sheets.find_header(lines) or not conll.has_short_cells(lines) else "conll"
+        return (
+            "tsv"
+            if sheets.find_header(lines) or not conll_layout.has_short_cells(lines)
+            else "conll"
+        )
     if sheets.recognises(lines):
         return "csv"
     return "lines" if plain.holds_a_document_a_line(source) else "text"

@@ -22,6 +22,7 @@ def write_folder(
     folder: Path,
     files_of: Callable[[Document, Losses], dict[str, str]],
     losses: Losses,
+    inputs: Iterable[Path],
 ) -> None:
     """Nothing in the folder changes until every file is whole. Its other files stay."""
     if folder.exists() and not folder.is_dir():
@@ -30,6 +31,7 @@ def write_folder(
     if not folder.is_dir():
         files.check_writable(folder)
     draft = (folder if folder.is_dir() else folder.parent) / hidden
+    read = {path.resolve() for path in inputs}
     draft.mkdir()
     try:
         for number, document in enumerate(documents, 1):
@@ -40,16 +42,27 @@ def write_folder(
             contents = files_of(document, losses)
             _protect_text(folder / f"{name}.txt", contents[".txt"])
             for suffix, content in contents.items():
-                (draft / f"{name}{suffix}").write_bytes(content.encode())
+                final = folder / f"{name}{suffix}"
+                if suffix != ".txt" and final.resolve() in read:
+                    files.check_writable(final, [final])
+                _write(draft / final.name, content, final)
         if not folder.is_dir():
             draft.rename(folder)
             return
-        for path in list(draft.iterdir()):
-            if (folder / path.name).is_file():
-                shutil.copymode(folder / path.name, path)
+        # Annotations go first: after a kill, a text without them would read as having no mentions.
+        for path in sorted(draft.iterdir(), key=lambda path: (path.stem, path.suffix == ".txt")):
             path.replace(folder / path.name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write(draft: Path, content: str, final: Path) -> None:
+    with open(draft, "wb") as stream:
+        stream.write(content.encode())
+        if final.is_file():  # it must be on the disk before it takes a good file's place
+            shutil.copymode(final, draft)
+            stream.flush()
+            os.fsync(stream.fileno())
 
 
 def _protect_text(path: Path, text: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import IO
 
@@ -20,13 +20,17 @@ def harmless(text: str) -> str:
     return _HARMFUL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _styled(text: str, *codes: int) -> str:
-    if os.environ.get("NO_COLOR"):
-        return text
+def _plain(text: str, *codes: int) -> str:
+    return text
+
+
+def _coloured(text: str, *codes: int) -> str:
     return f"\x1b[{';'.join(map(str, codes))}m{text}\x1b[0m"
 
 
-def render(document: Document, colours: dict[str, int], losses: Losses) -> str:
+def render(
+    document: Document, colours: dict[str, int], losses: Losses, styled: Callable[..., str]
+) -> str:
     """`colours` gains each new label, so that a label keeps its colour between documents."""
     parts, at = [], 0
     for span in sorted(document.spans, key=lambda span: (span.start, -span.end)):
@@ -37,8 +41,8 @@ def render(document: Document, colours: dict[str, int], losses: Losses) -> str:
         note = span.label if span.confidence is None else f"{span.label} {span.confidence:.2f}"
         parts += [
             harmless(document.text[at : span.start]),
-            _styled(f"[{harmless(document.text[span.start : span.end])}]", _BOLD, colour),
-            _styled(f"({harmless(note)})", _FAINT, colour),
+            styled(f"[{harmless(document.text[span.start : span.end])}]", _BOLD, colour),
+            styled(f"({harmless(note)})", _FAINT, colour),
         ]
         at = span.end
     return "".join([*parts, harmless(document.text[at:])]).rstrip("\r\n") + "\n"
@@ -48,7 +52,8 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
     documents = iter(documents)
     opening = list(islice(documents, 2))
     colours: dict[str, int] = {}
+    styled = _coloured if out.isatty() and not os.environ.get("NO_COLOR") else _plain
     for number, document in enumerate(chain(opening, documents)):
         if len(opening) > 1:
-            out.write("\n" * bool(number) + _styled(f"# {harmless(document.id)}", _FAINT) + "\n")
-        out.write(render(document, colours, losses))
+            out.write("\n" * bool(number) + styled(f"# {harmless(document.id)}", _FAINT) + "\n")
+        out.write(render(document, colours, losses, styled))

@@ -24,6 +24,17 @@ def partner(path: Path, suffix: str) -> Path | None:
     return None
 
 
+def with_partners(paths: list[Path]) -> list[Path]:
+    """The paths, and the other files that reading them may open."""
+    found = [partner(path, suffix) for path in paths for suffix in _partner_suffixes(path)]
+    return [*paths, *filter(None, found)]
+
+
+def _partner_suffixes(path: Path) -> list[str]:
+    annotations = list(ANNOTATION_SUFFIXES.values())
+    return [".txt"] if unzipped(path).suffix.lower() in annotations else annotations
+
+
 def one_of_each_pair(paths: list[Path]) -> list[Path]:
     """The paths, less annotation files that will be read with their text."""
     suffixes = [unzipped(path).suffix.lower() for path in paths]

@@ -6,6 +6,7 @@ from typing import IO
 
 from seqcrf.formats import (
     bioc,
+    bioc_writer,
     brat,
     conll,
     conllu,
@@ -55,8 +56,8 @@ FORMATS = {
         brat.read, None, ".ann", "id spans identifier brat_mentions brat_rows", brat.files
     ),
     "i2b2": Format(i2b2.read, None, ".con", "id spans sentences", i2b2.files),
-    "bioc": Format(bioc.read, bioc.write_xml, ".xml .bioc", _BIOC),
-    "bioc-json": Format(bioc.read, bioc.write_json, ".biocjson", _BIOC),
+    "bioc": Format(bioc.read, bioc_writer.write_xml, ".xml .bioc", _BIOC),
+    "bioc-json": Format(bioc.read, bioc_writer.write_json, ".biocjson", _BIOC),
     "pubmed": Format(pubmed.read),
     "csv": Format(sheets.read, sheets.write_csv, ".csv", _SHEET),
     "tsv": Format(sheets.read, sheets.write_tsv, ".tsv", _SHEET),

@@ -10,7 +10,7 @@ from typing import IO
 
 from seqcrf import files
 from seqcrf.errors import InputError
-from seqcrf.formats import meta
+from seqcrf.formats import meta, standoff
 from seqcrf.formats.detect import format_named
 from seqcrf.formats.folders import write_folder
 from seqcrf.formats.source import unzipped
@@ -20,12 +20,16 @@ from seqcrf.text.document import Document
 
 
 def write(
-    documents: Iterable[Document], path: files.PathName | None, format: str | None = None
+    documents: Iterable[Document],
+    path: files.PathName | None,
+    format: str | None = None,
+    inputs: files.Paths = (),
 ) -> Losses:
     """Write documents as they come, and return what the format could not hold.
 
     With no path, or "-", they go to standard output. With no format, the path's suffix gives it,
-    else it is JSON Lines. An existing file is replaced only once the new one is whole.
+    else it is JSON Lines. An existing file is replaced only once the new one is whole, and never if
+    it is among `inputs`, the files and folders that the documents come from.
     """
     target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
     format = format or (target and format_named(target)) or "jsonl"
@@ -34,14 +38,17 @@ def write(
     if format not in WRITABLE:
         raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
     losses = Losses()
+    read = standoff.with_partners(files.expand(inputs)) if target and target.exists() else []
     chosen = FORMATS[format]
     documents = _checked(documents, chosen.holds.split(), losses)
     try:
         if chosen.write:
+            if target:
+                files.check_writable(target, read)
             with _output(target) as out:
                 chosen.write(documents, out, losses)
         elif target and chosen.files:
-            write_folder(documents, target, chosen.files, losses)
+            write_folder(documents, target, chosen.files, losses, read)
         else:
             raise InputError(f"{format} is a folder of files; name one with -o")
     except UnicodeEncodeError as error:
