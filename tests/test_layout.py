@@ -1,0 +1,76 @@
+"""The package keeps to docs/architecture.md and to pyproject.toml."""
+
+import ast
+import re
+import sys
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "seqcrf"
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
+LAYERS = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
+ENTRY_POINTS = {"__init__", "__main__"}
+DOWNWARD = {
+    ("model/training.py", "seqcrf.evaluation.scores"): "`dev` chooses by the F1 that users see",
+    ("text/document.py", "seqcrf.formats.html"): "a notebook asks the Document to draw itself",
+}
+REQUIRED = {"numpy", "numba", "scipy", "click"}
+EXTRAS = {"matplotlib", "dask", "distributed"}
+
+
+def layer_of(path):
+    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+
+
+def imports(node, lazy=False):
+    """Each module imported below this node, and whether that is inside a function."""
+    if isinstance(node, ast.Import):
+        yield from ((each.name, lazy) for each in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        assert not node.level, "imports are absolute"
+        if node.module == "seqcrf":
+            yield from ((f"seqcrf.{each.name}", lazy) for each in node.names)
+        else:
+            yield node.module, lazy
+    for child in ast.iter_child_nodes(node):
+        yield from imports(child, lazy or isinstance(node, ast.FunctionDef))
+
+
+IMPORTS = [
+    (path, module, lazy)
+    for path in PACKAGE.rglob("*.py")
+    for module, lazy in imports(ast.parse(path.read_bytes()))
+]
+
+
+def test_the_layout_lists_every_part_once():
+    assert sorted(LAYERS) == sorted(set(map(layer_of, PACKAGE.rglob("*.py"))) - ENTRY_POINTS)
+
+
+def test_imports_point_only_upward():
+    downward = set()
+    for path, module, _ in IMPORTS:
+        top, _, rest = module.partition(".")
+        if top == "seqcrf" and layer_of(path) not in ENTRY_POINTS:
+            allowed = LAYERS[: LAYERS.index(layer_of(path)) + 1]
+            if rest.partition(".")[0] not in allowed:
+                downward.add((path.relative_to(PACKAGE).as_posix(), module))
+    assert downward == set(DOWNWARD)
+
+
+def test_only_the_four_dependencies_are_imported_apart_from_lazy_extras():
+    declared = {re.match(r"[\w-]+", each)[0] for each in PROJECT["project"]["dependencies"]}
+    assert declared == REQUIRED
+    allowed = {"seqcrf", "llvmlite", *REQUIRED, *sys.stdlib_module_names}  # Numba brings llvmlite
+    strays = [
+        (path, module)
+        for path, module, lazy in IMPORTS
+        if module.partition(".")[0] not in (allowed | EXTRAS if lazy else allowed)
+    ]
+    assert not strays
+
+
+def test_pyproject_lists_the_packages_on_disk():
+    folders = {".".join(path.parent.relative_to(ROOT).parts) for path in PACKAGE.rglob("*.py")}
+    assert sorted(PROJECT["tool"]["setuptools"]["packages"]) == sorted(folders | {"seqcrf.data"})
