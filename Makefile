@@ -15,7 +15,7 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/mypy
 
 bench: .venv/has-bench
-	$(BIN)/python -m bench
+	$(BIN)/python -m bench $(if $(CORPUS),--corpus "$(CORPUS)") $(if $(TEXT),--text "$(TEXT)") $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,7 @@ import sys
 import warnings
 from functools import partial
 from itertools import count
+from os.path import abspath, basename
 
 import sklearn_crfsuite
 
@@ -32,7 +33,7 @@ EPOCHS = 30
 PROGRAM = """
 from {module} import CRF
 from bench.tutorial import load
-CRF(**{settings}).fit(*load("{corpus}", "train", {size})).predict(load("{corpus}", "test")[0])
+CRF(**{settings}).fit(*load({corpus!r}, "train", {size})).predict(load({corpus!r}, "test")[0])
 """
 
 
@@ -125,15 +126,16 @@ CASES = {
 def main():
     parser = harness.arguments(__doc__, CASES)
     parser.add_argument("--corpora", nargs="+", choices=tutorial.CORPORA, default=tutorial.CORPORA)
+    parser.add_argument("--corpus", type=abspath, help="your own, in place of --corpora")
     parser.add_argument("--sentences", type=int, help="train on only the first so many")
     options = parser.parse_args()
     for case in options.cases:
         rows, columns = CASES[case]
         harness.print_header("Corpus", "Case", *columns)
-        for corpus in options.corpora:
+        for corpus in [options.corpus] if options.corpus else options.corpora:
             train = tutorial.load(corpus, "train", options.sentences)
             for row in rows(corpus, train, tutorial.load(corpus, "test"), options):
-                harness.print_row(corpus, *row)
+                harness.print_row(basename(corpus), *row)
 
 
 if __name__ == "__main__":

@@ -37,21 +37,21 @@ EQUAL = 1.002  # inertias within this ratio count as equal
 VECTORS = harness.OUT / "kmeans-vectors.npz"
 
 
-def lines_of_words():
-    for path in expand(harness.CORPORA / "text" / "biomedical"):
+def lines_of_words(text):
+    for path in expand(text):
         with open_text(path) as lines:
             for line in lines:
                 yield list(map(normalise, Tokeniser().split([line]).words()))
 
 
-def make_vectors():
+def make_vectors(text, every, output):
     """Embeddings come from gensim, so that the points stay the same when seqcrf's own change."""
     from gensim.models import Word2Vec
 
     vocabulary, sample = {}, []
-    for number, words in enumerate(lines_of_words()):
+    for number, words in enumerate(lines_of_words(text)):
         vocabulary.update(dict.fromkeys(words))
-        if number % 15 == 0:
+        if number % every == 0:
             sample.append(words)
     table = Word2Vec(sample, sg=1, hs=1, negative=0, window=2, min_count=2, workers=1).wv
     rows = table.key_to_index
@@ -61,7 +61,7 @@ def make_vectors():
     lexical, bounds = holographic.encode(table.index_to_key), np.arange(0, len(members) + 1, 2)
     harness.OUT.mkdir(exist_ok=True)
     np.savez(
-        VECTORS,
+        output,
         words=table.get_normed_vectors(),
         lexical=holographic.encode(list(vocabulary)[:100_000]),
         bigrams=sequence_vectors(table.vectors, lexical, members, bounds),
@@ -121,18 +121,23 @@ def main():
     parser = harness.arguments(__doc__, CASES)
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--text", help="make the vectors from your own text")
     options = parser.parse_args()
-    if not VECTORS.exists():
-        make_vectors()
+    source = VECTORS.with_stem("kmeans-own") if options.text else VECTORS
+    if options.text:
+        make_vectors(options.text, 1, source)
+    elif not source.exists():
+        make_vectors(harness.CORPORA / "text" / "biomedical", 15, source)
     blas = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{options.threads} threads; the peers' BLAS kernels: {', '.join(sorted(blas))}")
     peers = [(f"{peer} s", "ratio", "our inertia") for peer in ("scikit-learn", "faiss")]
     harness.print_header("case", "d, k", "seqcrf s", *peers[0], *peers[1], "faiss iterations")
-    with np.load(VECTORS) as vectors, threadpool_limits(options.threads):
+    with np.load(source) as vectors, threadpool_limits(options.threads):
         for name in options.cases:
             kind, n, k = CASES[name]
             points = vectors[kind][:n]
-            assert len(points) == n, f"the text gave only {len(points)} {kind}"
+            if len(points) < n:  # a short text: as many points to a cluster, and fewer clusters
+                name, k = f"{kind}-{len(points)}", max(2, k * len(points) // n)
             compare(name, points, k, options)
 
 

@@ -1,10 +1,10 @@
 """Skip-gram with hierarchical softmax, from text file to vector file, beside gensim and word2vec.
 
-    python -m bench.skipgram [--cases 1M 17M one-thread quality memory]
+    python -m bench.skipgram [--cases 1M 17M one-thread quality memory] [--text PATH]
 
 All sides read the same tokenised file and write a binary vector file. "Process" times a fresh
 process; "call" leaves out Python's start and imports, which the C tool does not have. The C tool is
-built with gcc from the source in the PyPI package `word2vec`.
+built with gcc from the source in the PyPI package `word2vec`, and left out if there is no gcc.
 """
 
 import shutil
@@ -87,6 +87,18 @@ def text_file(size):
     return path
 
 
+def own_text(given):
+    """A user's text, tokenised and normalised, and how many words it has."""
+    count = 0
+    with open(path := OUT / "own.txt", "w", encoding="utf-8") as out:
+        for file in expand(given):
+            with open_text(file) as lines:
+                for words in (Tokeniser().split([line]).words() for line in lines):
+                    print(*map(normalise, words), file=out)
+                    count += len(words)
+    return path, f"{count:,}"
+
+
 def gensim_options(text, threads, seed=0):
     """`corpus_file` is the faster of gensim's two input modes."""
     return {
@@ -131,12 +143,13 @@ def our_command(text, *options):
 
 def warm_up():
     """Compile the kernels and the bytecode."""
-    harness.run_process(*our_command(text_file("held-out")))
-    embed(text_file("held-out"), tokeniser=None)
+    (text := OUT / "warm-up.txt").write_text("a few words\n" * 1000)
+    harness.run_process(*our_command(text))
+    embed(text, tokeniser=None)
 
 
-def speed(size, threads, repeats, calls=False):
-    text = text_file(size)
+def speed(size, threads, repeats, calls=False, own=None):
+    text = own or text_file(size)
     script = (
         f"from gensim.models import Word2Vec; Word2Vec(**{gensim_options(text, threads)})"
         f".wv.save_word2vec_format({str(OUT / 'gensim.bin')!r}, binary=True)"
@@ -144,8 +157,10 @@ def speed(size, threads, repeats, calls=False):
     sides = {
         "seqcrf": partial(harness.run_process, *our_command(text, "--threads", threads)),
         "gensim": partial(harness.run_process, sys.executable, "-c", script),
-        "C": partial(harness.run_process, *c_command(text, threads)),
     }
+    if shutil.which("gcc"):
+        sides["C"] = partial(harness.run_process, *c_command(text, threads))
+    processes = list(sides)
     if calls:  # start-up is a share worth showing only on a short text
         sides["seqcrf call"] = lambda: embed(text, DEFAULTS, threads, None).save(OUT / "seqcrf.bin")
         sides["gensim call"] = partial(exec, script, {})
@@ -161,12 +176,13 @@ def speed(size, threads, repeats, calls=False):
                 f"{times[ours].median:.2f} s",
                 *(
                     f"{times[peer].median:.2f} s ({harness.ratio(times[peer], times[ours]):.1f}x)"
-                    for peer in (gensim, "C")
+                    for peer in (gensim, *processes[2:])
                 ),
             )
-    files = [read_vectors(OUT / f"{name}.bin") for name in ("seqcrf", "gensim", "c")]
-    harness.print_row("its UMNSRS similarity", *(f"{umnsrs(each, 'sim'):.3f}" for each in files))
-    harness.print_row("its peak memory", *(f"{times[s].result:.0f} MB" for s in list(sides)[:3]))
+    if not own:
+        files = [read_vectors(OUT / f"{name.lower()}.bin") for name in processes]
+        harness.print_row("its UMNSRS similarity", *(f"{umnsrs(f, 'sim'):.3f}" for f in files))
+    harness.print_row("its peak memory", *(f"{times[s].result:.0f} MB" for s in processes))
 
 
 def our_model(text, threads, seed):
@@ -275,9 +291,14 @@ def main():
     parser = harness.arguments(__doc__, cases)
     parser.add_argument("--quality-size", choices=list(EVERY), default="1M")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--text", help="time your own text, in place of the cases")
     options = parser.parse_args()
     OUT.mkdir(parents=True, exist_ok=True)
     harness.print_header("Case", "seqcrf", "gensim", "word2vec")
+    if options.text:
+        text, size = own_text(options.text)
+        speed(size, usable_cores(), options.repeats, calls=True, own=text)
+        return
     for case in options.cases:
         cases[case]()
 

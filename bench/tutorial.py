@@ -13,10 +13,21 @@ def conll2000(part):
 
 
 def ncbi(part):
-    """Sentences of (word, shape, BIO tag). The shape stands in for a part of speech."""
     name = {"train": "NCBItrainset", "test": "NCBIdevelopset"}[part]
+    return as_sentences(seqcrf.read(harness.CORPORA / "ncbi-disease" / f"{name}_corpus.txt"))
+
+
+def own(path, part):
+    """The last fifth of a user's corpus is its test part."""
+    sentences = as_sentences(seqcrf.read(path))
+    cut = len(sentences) * 4 // 5
+    return sentences[:cut] if part == "train" else sentences[cut:]
+
+
+def as_sentences(documents):
+    """Sentences of (word, shape, BIO tag). The shape stands in for a part of speech."""
     sentences = []
-    for document in seqcrf.read(harness.CORPORA / "ncbi-disease" / f"{name}_corpus.txt"):
+    for document in documents:
         sentence = []
         for token in re.finditer(r"\w+|\S", document.text):
             word, tag = token.group(), "O"
@@ -61,7 +72,7 @@ CORPORA = {"ncbi": ncbi, "conll2000": conll2000}
 
 
 def load(corpus, part, sentences=None):
-    """X and y. NCBI's "test" part is its development set."""
-    chosen = CORPORA[corpus](part)[:sentences]
+    """X and y, of one of CORPORA or of a path. NCBI's "test" part is its development set."""
+    chosen = (CORPORA[corpus](part) if corpus in CORPORA else own(corpus, part))[:sentences]
     X = [[word_features(sentence, i) for i in range(len(sentence))] for sentence in chosen]
     return X, [[token[2] for token in sentence] for sentence in chosen]
