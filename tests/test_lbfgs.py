@@ -42,7 +42,7 @@ def test_steps_follow_the_bfgs_update_and_meet_the_wolfe_conditions():
     for k in range(1, 25):
         step, wanted = pairs[k][0], direction(pairs[:k][-6:], gradients[k])
         assert step / np.linalg.norm(step) == pytest.approx(
-            wanted / np.linalg.norm(wanted), abs=1e-7
+            wanted / np.linalg.norm(wanted), abs=1e-5
         )
         fall = optimize.rosen(points[k + 1]) - optimize.rosen(points[k])
         assert fall <= 1e-4 * gradients[k] @ step

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seqcrf.arrays import Floats, round_up
-from seqcrf.crf.lanes import LABEL_BLOCK, Sequences
+from seqcrf.crf.lanes import LABEL_BLOCK, LANES, Sequences
 from seqcrf.errors import InputError
 
 
@@ -32,8 +32,14 @@ class Chain:
         both[1] = both[0].T
         return both, shift
 
-    def check(self, scores: Floats, sequences: Sequences) -> None:
-        """Kernels do not check bounds."""
+    @cached_property
+    def padded_edges(self) -> Floats:
+        edges = np.zeros((2, round_up(self.labels, LANES)))
+        edges[:, : self.labels] = self.edges
+        return edges
+
+    def padded(self, scores: Floats, sequences: Sequences) -> Floats:
+        """The scores with rows of whole vectors, as kernels need: themselves, or else a copy."""
         if (
             scores.dtype != np.float64
             or scores.ndim != 2
@@ -44,3 +50,8 @@ class Chain:
                 f"scores are {scores.dtype} {scores.shape}; "
                 f"give float64 of shape ({sequences.tokens}, {self.labels})"
             )
+        if scores.shape[1] % LANES == 0 and scores.flags.carray:
+            return scores
+        table = np.zeros((len(scores), round_up(self.labels, LANES)))
+        table[:, : self.labels] = scores[:, : self.labels]
+        return table

@@ -1,158 +1,156 @@
 """From weights to token scores, and from token marginals back to the gradient.
 
-Both are sparse products with one table, which has a column per label and three levels of rows:
+Scores are summed on three levels, in rows with a column per label:
 
-    common attributes | bundles | tokens
+    common attributes  ->  bundles  ->  tokens
 
-A row is the sum of some earlier rows (`links`), plus single weights in single cells (`cells`).
 A common attribute is added as a whole row, in vectors; a rare one, with its one or two labels,
-goes straight into cells. The way back runs the same two kernels on the transposes. Each number
-is summed by one thread in a fixed order, so the thread count changes nothing.
+goes straight into cells. The first two levels are kept in a table. Tokens are scored, used and
+passed back a block at a time, while they are in the cache.
 """
 
+from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from seqcrf.arrays import Floats, Ints, aligned_zeros, owners_of, round_up
 from seqcrf.crf.attributes import Attributes, Matrix, one_hot
+from seqcrf.crf.blocks import Block, rounder_for
+from seqcrf.crf.data import Data
+from seqcrf.crf.variables import Variables
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, fma, load, splat, store
+from seqcrf.native.simd import LANES64
 from seqcrf.native.workers import Workers
 
-# In units of adding one cell: adding a vector, and writing a row out.
-_VECTOR_COST, _ROW_COST = 1.0, 8.0
-_THREADED_WORK = 30_000
+_ROW_COST = 8  # of keeping a row, in additions of a vector or a cell
+_BLOCKS = 12  # of a level, where the sizes below allow; enough to keep a few threads level
+_LEAST_TOKENS, _MOST_CELLS = 1024, 1 << 18  # in a block of tokens
+_LEAST_ENTRIES = 50_000  # in a block of bundles
+_MOST_THREADS = 12  # each has a gradient of its own
 
 
 @kernel
-def add_rows(
-    target: Floats, source: Floats, bounds: Ints, rows: Ints, values: Floats, first: int, last: int
-) -> None:
-    """target[i] = sum of values[e] source[rows[e]] over row i's entries. No values means all 1."""
-    for i in range(first, last):
-        start, end = bounds[i], bounds[i + 1]
-        for column in range(0, target.shape[1], LANES64):
-            row = splat(0.0)
-            if len(values):
-                for e in range(start, end):
-                    row = fma(values[np.uint64(e)], load(source, (rows[np.uint64(e)], column)), row)
-            else:
-                for e in range(start, end):
-                    row += load(source, (rows[np.uint64(e)], column))
-            store(target, (i, column), row)
+def _collect(shares: Floats, total: Floats, first: int, last: int) -> None:
+    """Move the threads' shares into total[first:last], and leave them zero."""
+    target = total[first:last]
+    for thread in range(len(shares)):
+        share = shares[thread, first:last]
+        for i in range(len(target)):
+            target[i] = share[i] + target[i] if thread else share[i]
+            share[i] = 0.0
 
 
-@kernel
-def _add_cells(target: Floats, to: Ints, source: Floats, origin: Ints, values: Floats) -> None:
-    for e in range(len(values)):
-        target[to[e]] += values[e] * source[origin[e]]
-
-
-class _Links:
-    def __init__(self, matrix: Matrix) -> None:
-        self.bounds = matrix.indptr.astype(np.int64)
-        values = np.zeros(0) if (matrix.data == 1).all() else matrix.data
-        self._entries = (self.bounds, matrix.indices.astype(np.uint32), values)
-
-    def add(self, table: Floats, first: int, last: int) -> None:
-        add_rows(table, table, *self._entries, first, last)
-
-
-class _Cells:
-    """Single additions, sorted so that those of item i are bounds[i] to bounds[i + 1]."""
-
-    def __init__(self, bounds: Ints, to: Ints, origin: Ints, values: Floats) -> None:
-        self.bounds, self._values = bounds, values
-        self._to, self._origin = to.astype(np.uint32), origin.astype(np.uint32)
-
-    def add(self, target: Floats, source: Floats, first: int, last: int) -> None:
-        part = slice(self.bounds[first], self.bounds[last])
-        _add_cells(target, self._to[part], source, self._origin[part], self._values[part])
-
-
-def _shares(work: Ints, first: int, last: int, threads: int) -> list[int]:
-    """Cuts of first..last into ranges of like cost, where work[i] is the cost of all before i."""
-    work = work[first : last + 1] + 2 * np.arange(last - first + 1)
-    count = int(np.clip((work[-1] - work[0]) // _THREADED_WORK, 1, threads))
-    inner = work.searchsorted(np.linspace(work[0], work[-1], count + 1)[1:-1])
-    return [first, *(first + inner).tolist(), last]
+def _cuts(work: Ints, size: float) -> list[int]:
+    """Cuts into runs of about `size`, where work[i] is that of all the items before i."""
+    marks = np.linspace(0, work[-1], max(round(work[-1] / size), 1) + 1)[1:-1]
+    return sorted({0, *work.searchsorted(marks).tolist(), len(work) - 1})
 
 
 class Design:
-    """`owners` (attributes x weights) says what each weight multiplies, and `spread` (weights x
-    labels) which scores the product goes to."""
+    """Block k of the tokens is the sequences parts[k] to parts[k + 1]."""
 
-    def __init__(
-        self, attributes: Attributes, owners: Matrix, spread: Matrix, workers: Workers
-    ) -> None:
-        width = round_up(spread.shape[1], LANES64)
-        # An effect is one weight's addition to one label.
-        weight_of, label_of = owners_of(spread.indptr), spread.indices
-        effects = Matrix(
-            (spread.data, np.arange(spread.nnz), spread.indptr),
-            (len(spread.indptr) - 1, spread.nnz),
-        )
-        links, cells, levels = _lay_out(attributes, owners @ effects, width // LANES64)
+    def __init__(self, data: Data, variables: Variables, workers: Workers) -> None:
+        attributes, bounds, spread = data.attributes, data.sequences.bounds, variables.spread
         self._workers = workers
-        self._table = aligned_zeros((links.shape[0], width))
-        self._flat = self._table.reshape(-1)
-        self.tokens = self._table[levels[2] :]
+        self._width = width = round_up(data.rules.labels, LANES64)
+        # An effect is one variable's addition to one label.
+        entries = (spread.data, np.arange(spread.nnz, dtype=spread.indptr.dtype), spread.indptr)
+        effects = variables.owners @ Matrix(entries, (spread.shape[0], spread.nnz))
+        own, to_common, rare = _split(attributes, effects, variables.magnitudes, width // LANES64)
+        common, rows = own.shape[0], to_common.shape[1]
+        to_bundles = one_hot(np.arange(common, rows, dtype=np.int32), rows)
+        naming = (owners_of(spread.indptr), spread.indices, width)
 
-        self._links, self._back_links = _Links(links), _Links(links.T.tocsr())
-        places = owners_of(cells.indptr) * width + label_of[cells.indices]
-        self._cells = _Cells(cells.indptr, places, weight_of[cells.indices], cells.data)
-        back = cells.T.tocsr()
-        effect, by_weight = owners_of(back.indptr), back.indptr[spread.indptr]
-        places = back.indices.astype(np.int64) * width + label_of[effect]
-        self._back_cells = _Cells(by_weight, weight_of[effect], places, back.data)
+        def of_bundles(part: tuple[int, int]) -> tuple[int, Block]:
+            held = attributes.bundles[slice(*part)]
+            return common + part[0], Block(held @ to_common, held @ rare, *naming)
 
-        threads, work = workers.threads, self._links.bounds * (width // LANES64) + cells.indptr
-        self._up = [_shares(work, *level, threads) for level in pairwise(levels)]
-        work = self._back_links.bounds * (width // LANES64)
-        self._down = [_shares(work, *level, threads) for level in pairwise(levels[:3])][::-1]
-        self._out = _shares(by_weight, 0, spread.shape[0], threads)
+        def of_tokens(part: tuple[int, int]) -> Block:
+            direct, uses = attributes.direct[slice(*part)], attributes.uses[slice(*part)]
+            return Block(direct @ to_common + uses @ to_bundles, direct @ rare, *naming)
 
-    def score(self, weights: Floats) -> None:
-        """Fill `tokens` with each label's score at each token."""
+        size = max(attributes.bundles.nnz / _BLOCKS, _LEAST_ENTRIES)
+        bundled = workers.map(of_bundles, pairwise(_cuts(attributes.bundles.indptr, size)))
+        self._levels = [[(0, Block(Matrix((common, rows)), own, *naming))], list(bundled)]
+        size = max(min(bounds[-1] / _BLOCKS, _MOST_CELLS / width), _LEAST_TOKENS)
+        self.parts = _cuts(bounds, size)
+        self._tokens = list(enumerate(workers.map(of_tokens, pairwise(bounds[self.parts]))))
 
-        def fill(cuts: list[int], first: int, last: int) -> None:
-            self._links.add(self._table, cuts[first], cuts[last])
-            self._cells.add(self._flat, weights, cuts[first], cuts[last])
+        threads = min(workers.threads, len(self._tokens), _MOST_THREADS)
+        self._table = aligned_zeros((rows, width))
+        self._scores = aligned_zeros((threads, max(each.rows for _, each in self._tokens), width))
+        self._table_shares = aligned_zeros((threads, rows, width))
+        self._gradient_shares = np.zeros((threads, len(variables)))
+        self._rounder = rounder_for(_largest_sum(data, variables))
 
-        for cuts in self._up:
-            self._workers.split(fill, len(cuts) - 1, cuts)
+    def sweep(self, x: Floats, visit: Callable[[int, Floats], None], gradient: Floats) -> None:
+        """Call visit(k, scores) on each block of tokens, from several threads. It replaces the
+        scores by d loss / d scores, and d loss / d x then fills `gradient`."""
+        table, shares, rounder = self._table, self._table_shares, self._rounder
 
-    def add_gradient(self, gradient: Floats) -> None:
-        """Given d loss / d score in `tokens`, add d loss / d weight to `gradient`."""
+        def up(_: int, first: int, block: Block) -> None:
+            block.fill(table[first : first + block.rows], table, x)
 
-        def collect(cuts: list[int], first: int, last: int) -> None:
-            self._back_links.add(self._table, cuts[first], cuts[last])
+        def through(thread: int, k: int, block: Block) -> None:
+            scores = self._scores[thread, : block.rows]
+            block.fill(scores, table, x)
+            visit(k, scores)
+            block.pass_back(scores, shares[thread], self._gradient_shares[thread], rounder)
 
-        def finish(first: int, last: int) -> None:
-            self._back_cells.add(gradient, self._flat, self._out[first], self._out[last])
+        def down(thread: int, first: int, block: Block) -> None:
+            last = first + block.rows
+            flat = shares.reshape(len(shares), -1), table.reshape(-1)
+            _collect(*flat, first * self._width, last * self._width)
+            block.pass_back(
+                table[first:last], shares[thread], self._gradient_shares[thread], rounder
+            )
 
-        for cuts in self._down:
-            self._workers.split(collect, len(cuts) - 1, cuts)
-        self._workers.split(finish, len(self._out) - 1)
+        for level in self._levels:
+            self._share_out(up, level)
+        self._share_out(through, self._tokens)
+        for level in reversed(self._levels):
+            self._share_out(down, level)
+        _collect(self._gradient_shares, gradient, 0, len(gradient))
+
+    def _share_out(self, act: Callable[..., None], blocks: Sequence[tuple[Any, ...]]) -> None:
+        waiting = iter(blocks)
+
+        def drain(thread: int, _: int) -> None:
+            for block in waiting:
+                act(thread, *block)
+
+        self._workers.split(drain, min(len(self._scores), len(blocks)))
 
 
-def _lay_out(
-    attributes: Attributes, owners: Matrix, vectors: int
-) -> tuple[Matrix, Matrix, list[int]]:
-    """The links (rows x rows), the cells (rows x effects) and the first row of each level."""
-    holders = sparse.vstack([attributes.bundles, attributes.direct], format="csr")
-    uses = np.bincount(holders.indices, minlength=attributes.count)
-    as_cells = uses * np.diff(owners.indptr)
-    common = as_cells > (uses * _VECTOR_COST + _ROW_COST) * vectors
-    bundles, tokens = attributes.bundles.shape[0], attributes.direct.shape[0]
-    levels = np.cumsum([0, common.sum(), bundles, tokens]).tolist()
+def _split(
+    attributes: Attributes, effects: Matrix, magnitudes: Floats, vectors: int
+) -> tuple[Matrix, Matrix, Matrix]:
+    """The common attributes' effects; attributes x the table's rows; the rare ones' effects.
 
-    uses_rows = sparse.vstack([Matrix((bundles, bundles)), attributes.uses], format="csr")
-    links = sparse.hstack([holders[:, common.nonzero()[0]], uses_rows], format="csr")
-    links = sparse.vstack([Matrix((levels[1], levels[2])), links], format="csr")
-    links.resize(levels[3], levels[3])
-    rare = sparse.diags_array((~common).astype(float), format="csr") @ owners
-    own_rows = one_hot(common.nonzero()[0], attributes.count) @ owners
-    return links, sparse.vstack([own_rows, holders @ rare], format="csr"), levels
+    A common attribute's row is scaled by its magnitude, so that all rows' gradients are alike.
+    """
+    count, parts = attributes.count, (attributes.bundles, attributes.direct)
+    uses = sum(np.bincount(part.indices, minlength=count) for part in parts)
+    is_common = uses * np.diff(effects.indptr) > (uses + _ROW_COST) * vectors
+    common = is_common.nonzero()[0].astype(np.int32)
+    places, scales = np.arange(len(common), dtype=np.int32), magnitudes[common]
+    own = Matrix((scales, (places, common)), (len(common), count)) @ effects
+    rows = len(common) + attributes.bundles.shape[0]
+    to_common = Matrix((1 / scales, (common, places)), (count, rows))
+    return own, to_common, sparse.diags_array(1.0 * ~is_common, format="csr") @ effects
+
+
+def _largest_sum(data: Data, variables: Variables) -> float:
+    """A bound on any sum on the way back, since no marginal exceeds its sequence's weight."""
+    tokens, sizes = np.ones(len(data.gold)), data.attributes.mapped(np.abs)
+    columns = sizes.summed_by(tokens)
+    bounds = [
+        tokens @ sizes.uses,
+        columns / variables.magnitudes,
+        columns @ variables.owners * variables.spread.sum(axis=1),
+    ]
+    heaviest = 1.0 if data.weights is None else data.weights.max()
+    return 2 * float(heaviest * max(each.max(initial=1.0) for each in bounds))

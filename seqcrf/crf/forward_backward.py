@@ -15,18 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros
+from seqcrf.arrays import Floats, Ints
 from seqcrf.crf import log_space
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.lanes import LABEL_BLOCK, LANES, Sequences, gather
+from seqcrf.errors import InputError
 from seqcrf.native.exp import exp
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import Vector, fma, load, splat, store, total, where_less
-from seqcrf.native.workers import Workers
+from seqcrf.native.simd import Vector, fma, load, splat, store, transpose, where_less
 
 _TRUSTED = 1e100
 _SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position
-_LENGTH, _WEIGHT, _GROWTH = 0, 1, 2  # the rows of `lanes`
+_LENGTH, _WEIGHT, _GROWTH = range(3)  # the rows of `lanes`
 
 
 @inline
@@ -70,7 +70,7 @@ def _backward(
     E: Floats, transposed: Floats, labels: int, longest: int, length: Vector, beta: Floats,
     norms: Floats,
 ) -> Vector:  # fmt: skip
-    """beta[t, i] = sum_j M[i, j] ahead[t+1, j]. Turns E into `ahead`; returns the sum of beta / c."""
+    """beta[t, i] = sum_j M[i, j] ahead[t+1, j]. Turns E into ahead. Returns sum beta / c."""
     growth = splat(0.0)
     for t in range(longest - 1, -1, -1):
         if t < longest - 1:
@@ -87,10 +87,9 @@ def _backward(
 
 @inline
 def _add_pairs(
-    alpha: Floats, ahead: Floats, labels: int, longest: int, lanes: Floats, pairs: Floats
+    alpha: Floats, ahead: Floats, labels: int, longest: int, weight: Vector, pairs: Floats
 ) -> None:
-    """pairs[i, j] += sum_t alpha[t-1, i] ahead[t, j], over the lanes that can be trusted."""
-    weight, growth = load(lanes, (_WEIGHT, 0)), load(lanes, (_GROWTH, 0))
+    """pairs[j, i] += weight sum_t alpha[t-1, i] ahead[t, j], in the lanes that have weight."""
     for j in range(0, labels, LABEL_BLOCK):
         for i in range(labels):
             a = b = c = d = splat(0.0)
@@ -101,7 +100,25 @@ def _add_pairs(
                 c = fma(value, load(ahead, (t, j + 2, 0)), c)
                 d = fma(value, load(ahead, (t, j + 3, 0)), d)
             for k, result in enumerate((a, b, c, d)):
-                pairs[i, j + k] += total(where_less(growth, _TRUSTED, result * weight, 0.0))
+                so_far = load(pairs, (j + k, i, 0))
+                store(
+                    pairs,
+                    (j + k, i, 0),
+                    where_less(0.0, weight, fma(result, weight, so_far), so_far),
+                )
+
+
+@inline
+def _marginals(alpha: Floats, beta: Floats, labels: int, longest: int, weight: Vector) -> None:
+    """Turns beta into weight alpha beta, transposed back: beta[t, j + lane] is that lane's row
+    from label j on."""
+    for t in range(longest):
+        for j in range(labels):
+            store(beta, (t, j, 0), load(alpha, (t, j, 0)) * load(beta, (t, j, 0)) * weight)
+        for j in range(labels, beta.shape[1]):
+            store(beta, (t, j, 0), 0.0)
+        for j in range(0, labels, LANES):
+            transpose(beta, (t, j, 0))
 
 
 @inline
@@ -119,40 +136,38 @@ def _log_partition(norms: Floats, length: int, lane: int) -> float:
 @kernel
 def _forward_backward(
     scores: Floats, edges: Floats, potentials: Floats, groups: Ints, weights: Floats, path: Ints,
-    log_z: Floats, pairs: Floats, path_pairs: Floats, scratch: Floats, lanes: Floats,
-    first: int, last: int,
-) -> None:  # fmt: skip
-    """Leaves NaN in log_z, and the scores as they were, for a sequence that it cannot trust."""
-    labels, M = edges.shape[1], potentials[0]
-    E, alpha, beta, norms = scratch[0], scratch[1], scratch[2], scratch[3]
-    for shard in range(first, last):
-        for number in range(shard, len(groups), len(pairs)):
-            group, longest = groups[number], groups[number, 0, 2]
-            for lane in range(LANES):
-                lanes[_LENGTH, lane], lanes[_WEIGHT, lane] = group[lane, 2], weights[group[lane, 0]]
-            ends = load(lanes, (_LENGTH, 0))
-            gather(scores, edges, group, E, norms)
-            _forward(E, M, labels, longest, ends, alpha, norms)
-            growth = _backward(E, potentials[1], labels, longest, ends, beta, norms)
-            store(lanes, (_GROWTH, 0), growth)
-            if len(path) == 0:
-                _add_pairs(alpha, E, labels, longest, lanes, pairs[shard])
-            for lane in range(LANES):
-                sequence, start, length = group[lane, 0], group[lane, 1], group[lane, 2]
-                if length == 0:
-                    continue
-                if not lanes[_GROWTH, lane] < _TRUSTED:
-                    log_z[sequence] = np.nan
-                    continue
-                log_z[sequence], weight = _log_partition(norms, length, lane), weights[sequence]
-                for t in range(length):
-                    for j in range(labels):
-                        scores[np.uint64(start + t), j] = (
-                            alpha[t, j, lane] * beta[t, j, lane] * weight
-                        )
+    log_z: Floats, pairs: Floats, path_pairs: Floats, scratch: Floats, lanes: Floats, labels: int,
+    shift: float,
+) -> int:  # fmt: skip
+    """Returns how many sequences it cannot trust. Those keep their scores, and get NaN in log_z."""
+    E, alpha, beta, norms, M = scratch[0], scratch[1], scratch[2], scratch[3], potentials[0]
+    untrusted = 0
+    for number in range(len(groups)):
+        group, longest = groups[number], groups[number, 0, 2]
+        for lane in range(LANES):
+            lanes[_LENGTH, lane], lanes[_WEIGHT, lane] = group[lane, 2], weights[group[lane, 0]]
+        ends = load(lanes, (_LENGTH, 0))
+        gather(scores, edges, labels, group, E, norms)
+        _forward(E, M, labels, longest, ends, alpha, norms)
+        growth = _backward(E, potentials[1], labels, longest, ends, beta, norms)
+        store(lanes, (_GROWTH, 0), growth)
+        weight = where_less(growth, _TRUSTED, load(lanes, (_WEIGHT, 0)), 0.0)
+        if len(pairs):
+            _add_pairs(alpha, E, labels, longest, weight, pairs)
+        _marginals(alpha, beta, labels, longest, weight)
+        for lane in range(LANES):
+            sequence, start, length = group[lane, 0], group[lane, 1], group[lane, 2]
+            if length and not lanes[_GROWTH, lane] < _TRUSTED:
+                log_z[sequence], untrusted = np.nan, untrusted + 1
+            elif length:
+                log_z[sequence] = _log_partition(norms, length, lane) + (length - 1) * shift
+                for j in range(0, labels, LANES):
+                    for t in range(length):
+                        store(scores, (start + t, j), load(beta, (t, j + lane, 0)))
                 for t in range(1, length if len(path) else 0):
                     i, j = path[start + t - 1], path[start + t]
                     path_pairs[start + t] = alpha[t - 1, i, lane] * M[i, j] * E[t, j, lane]
+    return untrusted
 
 
 class Posterior(NamedTuple):
@@ -167,30 +182,33 @@ def forward_backward(
     sequences: Sequences,
     weights: Floats | None = None,
     path: Ints | None = None,
-    workers: Workers | None = None,
 ) -> Posterior:
     """Turn `scores` (tokens, labels), in place, into marginals times each sequence's weight."""
-    chain.check(scores, sequences)
-    labels, (potentials, shift) = chain.labels, chain.potentials
+    table, labels, (potentials, shift) = (
+        chain.padded(scores, sequences),
+        chain.labels,
+        chain.potentials,
+    )
     weights = np.ones(len(sequences)) if weights is None else weights
     path = np.zeros(0, np.int64) if path is None else path
+    if len(weights) != len(sequences) or len(path) not in (0, len(scores)):
+        raise InputError("give a weight for each sequence, and a path with a label for each token")
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
-    pairs = np.zeros((sequences.shards, *potentials[0].shape))
-    inputs = (scores, chain.edges, potentials, sequences.groups, weights, path)
-
-    def run(first: int, last: int) -> None:
-        scratch, lanes = sequences.scratch(4, labels), aligned_zeros((3, LANES))
-        _forward_backward(*inputs, log_z, pairs, path_pairs, scratch, lanes, first, last)
-
-    if workers:
-        workers.split(run, sequences.shards)
-    else:
-        run(0, sequences.shards)
-    log_z += shift * np.maximum(sequences.lengths - 1, 0)
-    pair_counts = (pairs.sum(axis=0) * potentials[0])[:labels, :labels]
-    for sequence in np.isnan(log_z).nonzero()[0]:
+    pairs = np.zeros((0 if len(path) else len(potentials[0]), labels, LANES))
+    untrusted = _forward_backward(
+        *(table, chain.padded_edges, potentials, sequences.groups, weights, path),
+        *(log_z, pairs, path_pairs, sequences.scratch(4, labels), np.empty((3, LANES))),
+        *(labels, shift),
+    )
+    if table is not scores:
+        scores[:, :labels] = table[:, :labels]
+    pair_counts = np.zeros(0)
+    if len(pairs):
+        pair_counts = pairs[:labels].sum(axis=2).T * potentials[0, :labels, :labels]
+    for sequence in np.isnan(log_z).nonzero()[0] if untrusted else ():
         start, end = sequences.bounds[sequence : sequence + 2]
         log_z[sequence], marginals, steps = log_space.posterior(scores[start:end, :labels], chain)
+        scores[start:end] = 0
         scores[start:end, :labels] = marginals * weights[sequence]
         if len(path):
             taken = path[start:end]

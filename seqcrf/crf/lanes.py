@@ -10,19 +10,14 @@ from numpy.typing import ArrayLike
 from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline
-from seqcrf.native.simd import LANES64, load, maximum, splat, store, where_less
+from seqcrf.native.simd import LANES64, load, maximum, splat, store, transpose, where_less
 
 LANES = LANES64
 LABEL_BLOCK = 4  # labels whose sums are held in registers together
-_SHARD_TOKENS = 1024
-_MOST_SHARDS = 96
 
 
 class Sequences:
-    """Sequence i is the tokens bounds[i] to bounds[i + 1]. Like lengths are grouped together.
-
-    Shard k takes every `shards`-th group from the k-th on, whatever the number of threads.
-    """
+    """Sequence i is the tokens bounds[i] to bounds[i + 1]. Like lengths are grouped together."""
 
     def __init__(self, bounds: ArrayLike) -> None:
         self.bounds = np.asarray(bounds, np.int64)
@@ -36,35 +31,37 @@ class Sequences:
         lanes = np.zeros((round_up(len(order), LANES), 3), np.int64)
         lanes[: len(order)].T[:] = order, self.bounds[order], self.lengths[order]
         self.groups = lanes.reshape(-1, LANES, 3)
-        self.shards = max(1, min(self.tokens // _SHARD_TOKENS, len(self.groups), _MOST_SHARDS))
 
     def __len__(self) -> int:
         return len(self.lengths)
 
     def scratch(self, tables: int, labels: int) -> Floats:
-        return aligned_zeros((tables, self.longest, round_up(labels, LABEL_BLOCK), LANES))
+        return aligned_zeros((tables, self.longest, round_up(labels, LANES), LANES))
 
 
 @inline
-def gather(scores: Floats, edges: Floats, group: Ints, table: Floats, shifts: Floats) -> None:
+def gather(
+    scores: Floats, edges: Floats, labels: int, group: Ints, table: Floats, shifts: Floats
+) -> None:
     """Deal a group's scores into lanes, less each position's best, which goes to shifts[t, 0].
 
     edges[0] is added at a sequence's first token and edges[1] at its last. Past its end, every
     score is minus infinity.
     """
-    labels, longest = edges.shape[1], group[0, 2]
+    longest = group[0, 2]
     for lane in range(LANES):
         start, length = group[lane, 1], group[lane, 2]
-        for t in range(length):
-            for j in range(labels):
-                table[t, j, lane] = scores[np.uint64(start + t), j]
-        for t in range(length, longest):
-            for j in range(labels):
-                table[t, j, lane] = -np.inf
-        for j in range(labels if length else 0):
-            table[0, j, lane] += edges[0, j]
-            table[length - 1, j, lane] += edges[1, j]
+        for j in range(0, labels, LANES):
+            for t in range(length):
+                store(table, (t, j + lane, 0), load(scores, (start + t, j)))
+            for t in range(length, longest):
+                store(table, (t, j + lane, 0), -np.inf)
+            for edge in range(2 if length else 0):
+                at = (edge * (length - 1), j + lane, 0)
+                store(table, at, load(table, at) + load(edges, (edge, j)))
     for t in range(longest):
+        for j in range(0, labels, LANES):
+            transpose(table, (t, j, 0))
         best = splat(-np.inf)
         for j in range(labels):
             best = maximum(best, load(table, (t, j, 0)))

@@ -2,32 +2,89 @@
 
     sum over sequences of (log Z - score of the gold path)  +  c1 sum |w|  +  c2 sum w^2
 
-The gold paths' score is w . observed, so the gradient of the first sum is expected - observed.
-Where some labels are unknown, log Z over the paths that fit the known ones takes its place.
+The derivative of a term by a token's score for a label is that label's marginal, less 1 if it is
+the gold one. Where some labels are unknown, the paths that fit the known ones stand for the gold.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
-from seqcrf.arrays import Floats, bounds_of, owners_of
+from seqcrf.arrays import Floats, Ints
+from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN, Data
 from seqcrf.crf.design import Design
 from seqcrf.crf.forward_backward import forward_backward
 from seqcrf.crf.lanes import Sequences
 from seqcrf.crf.variables import Variables
 from seqcrf.native.jit import kernel
+from seqcrf.native.simd import LANES64, fma, load, splat, store, total
 from seqcrf.native.workers import Workers
 from seqcrf.settings import Penalty
 
 
 @kernel
-def _start_gradient(x: Floats, l2: Floats, observed: Floats, gradient: Floats) -> float:
-    """The parts of loss and gradient that need no inference."""
-    loss = 0.0
-    for k in range(len(x)):
-        pull = l2[k] * x[k]
-        gradient[k] = 2 * pull - observed[k]
-        loss += (pull - observed[k]) * x[k]
-    return loss
+def _gold_score(scores: Floats, gold: Ints, weights: Floats) -> float:
+    score = 0.0
+    for t in range(len(gold)):
+        score += weights[t] * scores[t, gold[t]]
+    return score
+
+
+@kernel
+def _take_gold(marginals: Floats, gold: Ints, weights: Floats) -> None:
+    for t in range(len(gold)):
+        marginals[t, gold[t]] -= weights[t]
+
+
+@kernel
+def _add_l2(x: Floats, l2: Floats, gradient: Floats) -> float:
+    whole, sums = len(x) - len(x) % LANES64, splat(0.0)
+    for k in range(0, whole, LANES64):
+        pull = load(l2, k) * load(x, k)
+        store(gradient, k, fma(2.0, pull, load(gradient, k)))
+        sums = fma(pull, load(x, k), sums)
+    penalty = total(sums)
+    for k in range(whole, len(x)):
+        gradient[k] += 2 * l2[k] * x[k]
+        penalty += l2[k] * x[k] * x[k]
+    return penalty
+
+
+class _Part:
+    """The sequences of one block of tokens."""
+
+    def __init__(self, data: Data, first: int, last: int) -> None:
+        bounds = data.sequences.bounds[first : last + 1]
+        self._sequences = Sequences(bounds - bounds[0])
+        weights = np.ones(last - first) if data.weights is None else data.weights[first:last]
+        self._weights = weights.astype(float)
+        gold = data.gold[bounds[0] : bounds[-1]]
+        self._given = gold[:, None] if (gold == UNKNOWN).any() else None
+        self._gold = (gold.astype(np.uint32), self._weights.repeat(self._sequences.lengths))
+
+    @property
+    def is_partial(self) -> bool:
+        return self._given is not None
+
+    def loss(self, scores: Floats, chain: Chain) -> tuple[float, Floats]:
+        """The loss and its derivative by the transitions, but for the gold path's own steps.
+        Replaces the scores by the derivative by them."""
+        if self._given is None:
+            gold_score = _gold_score(scores, *self._gold)
+            log_z, pairs, _ = forward_backward(scores, chain, self._sequences, self._weights)
+            _take_gold(scores, *self._gold)
+            return (log_z * self._weights).sum() - gold_score, pairs
+        fits = (self._given == UNKNOWN) | (self._given == np.arange(scores.shape[1]))
+        fitting = np.where(fits, scores, -np.inf)
+        free, bound = (
+            forward_backward(each, chain, self._sequences, self._weights)
+            for each in (scores, fitting)
+        )
+        scores -= fitting
+        return (
+            (free.log_z - bound.log_z) * self._weights
+        ).sum(), free.pair_counts - bound.pair_counts
 
 
 class Objective:
@@ -36,49 +93,29 @@ class Objective:
     def __init__(
         self, data: Data, variables: Variables, penalty: Penalty, workers: Workers
     ) -> None:
-        self._data, self._variables, self._workers = data, variables, workers
+        self._variables = variables
         self.l1 = penalty.c1 * variables.twins * variables.unit
         self._l2 = penalty.c2 * variables.twins * variables.unit**2
-        sequences, labels = data.sequences, data.rules.labels
-        self._design = Design(data.attributes, variables.owners, variables.spread, workers)
-        self._weights = (
-            np.ones(len(sequences)) if data.weights is None else data.weights.astype(float)
+        self._design = Design(data, variables, workers)
+        self._parts = [_Part(data, *part) for part in pairwise(self._design.parts)]
+        whole = np.repeat(
+            [not part.is_partial for part in self._parts], np.diff(self._design.parts)
         )
-
-        partial = np.zeros(len(sequences), bool)
-        partial[owners_of(sequences.bounds)[data.gold == UNKNOWN]] = True
-        self._partial = Sequences(bounds_of(sequences.lengths[partial]))
-        self._partial_weights = self._weights[partial]
-        (self._partial_tokens,) = partial.repeat(sequences.lengths).nonzero()
-        given = data.gold[self._partial_tokens, None]
-        self._ruled_out = np.where((given == UNKNOWN) | (given == np.arange(labels)), 0, -np.inf)
-
-        amounts = data.per_token(self._weights * ~partial)
-        self._observed = np.zeros(len(variables))
-        self._design.tokens[np.arange(len(amounts)), data.gold] = amounts
-        self._add_counts(data.pair_counts(amounts), self._observed)
+        weights = whole * (1.0 if data.weights is None else data.weights)
+        self._gold_pairs = data.pair_counts(data.per_token(weights))[variables.transitions]
 
     def __call__(self, x: Floats, gradient: Floats) -> float:
-        self._design.score(x)
-        table, chain = self._design.tokens, self._variables.chain(x)
-        loss = _start_gradient(x, self._l2, self._observed, gradient)
-        fitting = table[self._partial_tokens, : chain.labels] + self._ruled_out
-        free = forward_backward(
-            table, chain, self._data.sequences, self._weights, None, self._workers
+        variables, chain = self._variables, self._variables.chain(x)
+        losses, counts = (
+            np.empty(len(self._parts)),
+            np.empty((len(self._parts), *chain.transitions.shape)),
         )
-        loss += (free.log_z * self._weights).sum()
-        pair_counts = free.pair_counts
-        if len(fitting):
-            weights = self._partial_weights
-            bound = forward_backward(fitting, chain, self._partial, weights, None, self._workers)
-            loss -= (bound.log_z * weights).sum()
-            table[self._partial_tokens, : chain.labels] -= fitting
-            pair_counts -= bound.pair_counts
-        self._add_counts(pair_counts, gradient)
-        return float(loss)
 
-    def _add_counts(self, pair_counts: Floats, totals: Floats) -> None:
-        """Add up, for each variable, the counts in the design's token rows and of label pairs."""
-        self._design.add_gradient(totals)
-        pairs = self._variables.pairs
-        totals[pairs] += pair_counts[self._variables.transitions] * self._variables.unit[pairs]
+        def visit(k: int, scores: Floats) -> None:
+            losses[k], counts[k] = self._parts[k].loss(scores, chain)
+
+        self._design.sweep(x, visit, gradient)
+        pairs, unit = variables.pairs, variables.unit[variables.pairs]
+        gradient[pairs] = (counts.sum(axis=0)[variables.transitions] - self._gold_pairs) * unit
+        gold_steps = (self._gold_pairs * unit * x[pairs]).sum()
+        return float(losses.sum() - gold_steps + _add_l2(x, self._l2, gradient))

@@ -34,7 +34,8 @@ class Variables:
         pair_counts = data.pair_counts()[support.transitions]
         single = np.ones(len(pair_counts))
         counts = np.concatenate([states.data, pair_counts])
-        magnitudes = np.concatenate([data.attributes.magnitudes()[self._leaders[owner]], single])
+        self.magnitudes = data.attributes.magnitudes()
+        magnitudes = np.concatenate([self.magnitudes[self._leaders[owner]], single])
         self.twins = np.concatenate([sizes[owner], single])
         self.unit = (1 + counts / STRETCH[1]) ** -STRETCH[0] / np.sqrt(self.twins) / magnitudes
 

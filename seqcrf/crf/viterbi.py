@@ -19,7 +19,7 @@ def _viterbi(
     labels, delta = len(transitions), scratch[0]
     for number in range(len(groups)):
         group = groups[number]
-        gather(scores, edges, group, delta, scratch[1])
+        gather(scores, edges, labels, group, delta, scratch[1])
         # delta[t, j] = score[t, j] + max_i (delta[t-1, i] + transitions[i, j])
         for t in range(1, group[0, 2]):
             for j in range(labels):
@@ -44,8 +44,8 @@ def _viterbi(
 
 def viterbi(scores: Floats, chain: Chain, sequences: Sequences) -> Ints:
     """The label of each token on its sequence's best path, given scores (tokens, labels)."""
-    chain.check(scores, sequences)
+    scores = chain.padded(scores, sequences)
     path = np.empty(sequences.tokens, np.int64)
     scratch = sequences.scratch(2, chain.labels)
-    _viterbi(scores, chain.transitions, chain.edges, sequences.groups, scratch, path)
+    _viterbi(scores, chain.transitions, chain.padded_edges, sequences.groups, scratch, path)
     return path

@@ -15,6 +15,7 @@ from seqcrf.native.workers import Workers
 from seqcrf.settings import Stopping
 
 MEMORIES = 6
+_CAUTIOUS_FALL, _CAUTIOUS_PERIOD = 0.01, 10  # caution ends when the loss falls less, in so long
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,9 @@ def minimise(
         trial = found
         state.accept()
         losses.append(trial.loss)
+        if len(losses) > _CAUTIOUS_PERIOD:
+            fall = losses[-1 - _CAUTIOUS_PERIOD] - losses[-1]
+            state.cautious &= fall > _CAUTIOUS_FALL * abs(losses[-1])
         if callback:
             callback(state.point, losses)
     return Result(state.point.copy(), losses, reason)

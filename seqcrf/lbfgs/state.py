@@ -7,7 +7,8 @@
 
 The rows of `basis` are the remembered s, then the remembered y, then p. The direction is a
 combination of those rows, so the two-loop recursion can run on its few coefficients and the rows'
-dot products (Chen, Wang and Zhou 2014), and long vectors are read twice an iteration.
+dot products (Chen, Wang and Zhou 2014), and long vectors are read twice an iteration. The
+basis only steers the search, so it is kept in float32; all arithmetic is float64.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,19 @@ import numpy as np
 
 from seqcrf.arrays import Floats, aligned_zeros, round_up
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, fma, load, maximum, minimum, splat, store, total, where_less
+from seqcrf.native.simd import (
+    LANES64,
+    fma,
+    load,
+    load_widened,
+    maximum,
+    minimum,
+    splat,
+    store,
+    store_narrowed,
+    total,
+    where_less,
+)
 from seqcrf.native.workers import Workers
 
 Objective = Callable[[Floats, Floats], float]
@@ -27,26 +40,31 @@ _THREADED_BLOCKS = 24  # below this, waking a thread costs more than it saves
 
 
 @kernel
-def _combine(basis: Floats, coefficients: Floats, d: Floats, first: int, last: int) -> None:
+def _combine(
+    basis: Floats, coefficients: Floats, d: Floats, p: Floats, first: int, last: int
+) -> None:
     for i in range(first * _BLOCK, min(last * _BLOCK, len(d)), LANES64):
         combined = splat(0.0)
         for row in range(len(basis)):
-            combined = fma(coefficients[row], load(basis, (row, i)), combined)
+            combined = fma(coefficients[row], load_widened(basis, (row, i)), combined)
         store(d, i, combined)
+        store_narrowed(p, i, load_widened(basis, (len(basis) - 1, i)))
 
 
 @kernel
 def _move(
     origin: Floats, d: Floats, step: float, p: Floats, l1: Floats, x: Floats, sums: Floats,
-    first: int, last: int,
+    cautious: bool, first: int, last: int,
 ) -> None:  # fmt: skip
-    """x = origin + step d, kept in the orthant of the origin. Sums l1 |x|, x.x and p.(x - origin)."""
+    """x = origin + step d, kept in the orthant of the origin. Sums l1 |x|, x.x and p.s."""
     for block in range(first, last):
         penalty = square = fall = splat(0.0)
         for i in range(block * _BLOCK, min((block + 1) * _BLOCK, len(x)), LANES64):
-            old, slope = load(origin, i), load(p, i)
+            old, slope = load(origin, i), load_widened(p, i)
             new = fma(step, load(d, i), old)
             if len(l1):
+                if cautious:
+                    new = where_less(load(d, i) * slope, 0.0, new, old)
                 # A weight keeps its sign; one at zero may only go downhill.
                 side = where_less(0.0, old * old, old, 0.0 - slope)
                 new = where_less(0.0, new * side, new, 0.0)
@@ -59,7 +77,7 @@ def _move(
 @kernel
 def _remember(
     origin: Floats, x: Floats, old_g: Floats, g: Floats, l1: Floats, basis: Floats, slot: int,
-    dots: Floats, first: int, last: int,
+    dots: Floats, cautious: bool, first: int, last: int,
 ) -> None:  # fmt: skip
     """Write s, y and p into the basis, and take their dot products with all of its rows."""
     s, y, p = basis[slot], basis[len(basis) // 2 + slot], basis[-1]
@@ -72,17 +90,18 @@ def _remember(
                 right, left = slope + load(l1, i), slope - load(l1, i)
                 at_zero = minimum(right, 0.0) + maximum(left, 0.0)
                 slope = where_less(0.0, new, right, where_less(new, 0.0, left, at_zero))
-                change = where_less(0.0, moved * moved, change, 0.0)
-            store(s, i, moved)
-            store(y, i, change)
-            store(p, i, slope)
+                if not cautious:
+                    change = where_less(0.0, moved * moved, change, 0.0)
+            store_narrowed(s, i, moved)
+            store_narrowed(y, i, change)
+            store_narrowed(p, i, slope)
         for row in range(len(basis)):
             with_s = with_y = with_p = splat(0.0)
             for i in range(start, end, LANES64):
-                other = load(basis, (row, i))
-                with_s = fma(other, load(s, i), with_s)
-                with_y = fma(other, load(y, i), with_y)
-                with_p = fma(other, load(p, i), with_p)
+                other = load_widened(basis, (row, i))
+                with_s = fma(other, load_widened(s, i), with_s)
+                with_y = fma(other, load_widened(y, i), with_y)
+                with_p = fma(other, load_widened(p, i), with_p)
             dots[block, 0, row] = total(with_s)
             dots[block, 1, row] = total(with_y)
             dots[block, 2, row] = total(with_p)
@@ -103,16 +122,19 @@ class State:
     ) -> None:
         self._objective, self._size, self._memories = objective, len(start), memories
         padded = round_up(len(start), LANES64)
-        self._origin, self._x, self._old_g, self._g, self._d, self._p = aligned_zeros((6, padded))
+        self._origin, self._x, self._old_g, self._g, self._d = aligned_zeros((5, padded))
+        self._p = aligned_zeros((padded,), np.float32)  # at the accepted point
         self._origin[: len(start)] = start
         self._l1 = np.pad(l1, (0, padded - len(l1))) if l1.any() else np.zeros(0)
-        self._basis = aligned_zeros((2 * memories + 1, padded))
+        self._basis = aligned_zeros((2 * memories + 1, padded), np.float32)
         self._gram = np.zeros((len(self._basis), len(self._basis)))
         self._blocks = -(-padded // _BLOCK)
         self._sums = np.zeros((self._blocks, 3))
         self._dots = np.zeros((self._blocks, 3, len(self._basis)))
         self._workers = workers if self._blocks >= _THREADED_BLOCKS else Workers(1)
         self._slots: list[int] = []  # the pairs in use, oldest first
+        # As in OWL-QN's paper, move no weight uphill. That is quick at first, and slow at the end.
+        self.cautious = True
         self._free = 0  # the slot that trials write to
 
     @property
@@ -147,21 +169,19 @@ class State:
             q *= gram[k, m + k] / gram[m + k, m + k]
         for k in self._slots:
             q[k] += alpha[k] - gram[m + k].dot(q) / gram[k, m + k]
-        self._workers.split(_combine, self._blocks, self._basis, q, self._d)
-        self._p[:] = self._basis[-1]
+        self._workers.split(_combine, self._blocks, self._basis, q, self._d, self._p)
         if len(self._slots) == m:
             self._slots.pop(0)
         self._free = min(set(range(m)) - set(self._slots))
 
     def try_step(self, step: float) -> Trial:
         origin, x, l1, split = self._origin, self._x, self._l1, self._workers.split
-        split(_move, self._blocks, origin, self._d, step, self._p, l1, x, self._sums)
+        split(_move, self._blocks, origin, self._d, step, self._p, l1, x, self._sums, self.cautious)
         penalty, square, promised = self._sums.sum(axis=0).tolist()
         loss = self._objective(x[: self._size], self._g[: self._size]) + penalty
         gradients = (self._old_g, self._g)
-        split(
-            _remember, self._blocks, origin, x, *gradients, l1, self._basis, self._free, self._dots
-        )
+        history = (self._basis, self._free, self._dots, self.cautious)
+        split(_remember, self._blocks, origin, x, *gradients, l1, *history)
         rows = [self._free, self._memories + self._free, -1]
         self._gram[rows] = dots = self._dots.sum(axis=0)
         self._gram[:, rows] = dots.T

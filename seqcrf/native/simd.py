@@ -52,7 +52,7 @@ def _as_vector(context: Any, builder: Any, value: Any, given: Any, vector: Vecto
     return _shuffle(builder, first, [0] * vector.lanes)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: int = 0) -> Any:
     """Where the vector at args[0][args[1]] starts. NUMBA_BOUNDSCHECK=1 checks both its ends."""
     array_type, index_type = signature.args[:2]
     vector = VectorType(array_type.dtype)
@@ -63,7 +63,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = [(args[1], index_type)]
     first = [context.cast(builder, value, given, types.intp) for value, given in parts]
     if config.BOUNDSCHECK:
-        last = [*first[:-1], builder.add(first[-1], first[-1].type(vector.lanes - 1))]
+        last = [*first[:-1], builder.add(first[-1], first[-1].type((lanes or vector.lanes) - 1))]
         for index in (first, last):
             cgutils.get_item_pointer(context, builder, array_type, array, index, boundscheck=True)
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, first)
@@ -221,3 +221,54 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(args[0], cgutils.false_bit)
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def transpose(_: Any, array: Any, index: Any) -> Any:
+    """Transpose, in place, the square of as many vectors as lanes that starts at array[index]."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes, first = VectorType(array.dtype).lanes, _address(context, builder, signature, args)
+        places = [builder.gep(first, [ir.IntType(32)(row)]) for row in range(lanes)]
+        rows = [builder.load(place, align=4) for place in places]
+        step = 1
+        while step < lanes:  # swap the corners of squares of side 2, then 4, and so on
+            low = [i if not i & step else lanes + i - step for i in range(lanes)]
+            masks = [low, [i + step for i in low]]
+            kind = ir.VectorType(ir.IntType(32), lanes)
+            rows = [
+                builder.shuffle_vector(rows[i & ~step], rows[i | step], kind(masks[bool(i & step)]))
+                for i in range(lanes)
+            ]
+            step *= 2
+        for row, place in zip(rows, places, strict=True):
+            builder.store(row, place, align=4)
+
+    return (types.void(array, index), emit) if _holds_vectors(array) else None
+
+
+def _narrow_address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    pointer = _address(context, builder, signature, args, LANES64)
+    return builder.bitcast(pointer, ir.VectorType(ir.FloatType(), LANES64).as_pointer())
+
+
+@intrinsic
+def load_widened(_: Any, array: Any, index: Any) -> Any:
+    """A float64 vector from a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        narrow = builder.load(_narrow_address(context, builder, signature, args), align=4)
+        return builder.fpext(narrow, context.get_value_type(signature.return_type))
+
+    return VectorType(types.float64)(array, index), emit
+
+
+@intrinsic
+def store_narrowed(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Round a float64 vector into a float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow = builder.fptrunc(args[2], ir.VectorType(ir.FloatType(), LANES64))
+        builder.store(narrow, _narrow_address(context, builder, signature, args), align=4)
+
+    return types.void(array, index, vector), emit

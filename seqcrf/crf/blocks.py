@@ -1,0 +1,84 @@
+"""A block of rows of label scores, each the sum of rows of a table (`links`) and of single
+weights in single cells (`cells`). The way back, for the gradient, reverses the same two sums.
+
+On the way back every addend is first rounded to a multiple of one tiny power of two. Sums of such
+numbers are exact, so their order, and with it the number of threads, changes nothing.
+"""
+
+import math
+
+import numpy as np
+
+from seqcrf.arrays import Floats, Ints, owners_of
+from seqcrf.crf.attributes import Matrix
+from seqcrf.native.jit import kernel
+from seqcrf.native.simd import LANES64, fma, load, splat, store
+
+Links = tuple[Ints, Ints, Floats]  # bounds, rows of the table, and values or none for all 1
+Cells = tuple[Ints, Ints, Floats]  # places in the flattened block, weights, and values
+
+
+def rounder_for(largest_sum: float) -> float:
+    """The r for which (x + r) - r rounds x just enough to make sums up to this size exact."""
+    return 3.0 * 2.0 ** math.frexp(largest_sum)[1]
+
+
+@kernel
+def _fill(block: Floats, flat: Floats, table: Floats, links: Links, weights: Floats, cells: Cells) -> None:
+    bounds, rows, values = links
+    for i in range(len(block)):
+        for j in range(0, block.shape[1], LANES64):
+            row = splat(0.0)
+            if len(values):
+                for e in range(bounds[i], bounds[i + 1]):
+                    row = fma(values[e], load(table, (rows[e], j)), row)
+            else:
+                for e in range(bounds[i], bounds[i + 1]):
+                    row += load(table, (rows[e], j))
+            store(block, (i, j), row)
+    places, which, values = cells
+    for e in range(len(places)):
+        flat[places[e]] += values[e] * weights[which[e]]
+
+
+@kernel
+def _pass_back(
+    block: Floats, flat: Floats, table: Floats, links: Links, gradient: Floats, cells: Cells, rounder: float
+) -> None:
+    bounds, rows, values = links
+    for i in range(len(block)):
+        for j in range(0, block.shape[1], LANES64):
+            row = load(block, (i, j))
+            if len(values):
+                for e in range(bounds[i], bounds[i + 1]):
+                    part = fma(values[e], row, rounder) - rounder
+                    store(table, (rows[e], j), load(table, (rows[e], j)) + part)
+            else:
+                part = (row + rounder) - rounder
+                for e in range(bounds[i], bounds[i + 1]):
+                    store(table, (rows[e], j), load(table, (rows[e], j)) + part)
+    places, which, values = cells
+    for e in range(len(places)):
+        gradient[which[e]] += (values[e] * flat[places[e]] + rounder) - rounder
+
+
+class Block:
+    """`links` is rows x the table's rows, and `cells` rows x effects. Effect e adds weight
+    weight_of[e] to label label_of[e]."""
+
+    def __init__(
+        self, links: Matrix, cells: Matrix, weight_of: Ints, label_of: Ints, width: int
+    ) -> None:
+        self.rows = int(links.shape[0])
+        values = np.zeros(0) if (links.data == 1).all() else links.data
+        self._links = (links.indptr.astype(np.uint32), links.indices.astype(np.uint32), values)
+        places = owners_of(cells.indptr) * width + label_of[cells.indices]
+        which = weight_of[cells.indices]
+        self._cells = (places.astype(np.uint32), which.astype(np.uint32), cells.data)
+
+    def fill(self, block: Floats, table: Floats, weights: Floats) -> None:
+        _fill(block, block.reshape(-1), table, self._links, weights, self._cells)
+
+    def pass_back(self, block: Floats, table: Floats, gradient: Floats, rounder: float) -> None:
+        """Given d loss / d block, add to d loss / d table and to d loss / d weights."""
+        _pass_back(block, block.reshape(-1), table, self._links, gradient, self._cells, rounder)
