@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pycrfsuite
@@ -63,11 +64,16 @@ def run_peer(trainer):
 
 
 def main():
-    options = harness.arguments(__doc__, CASES).parse_args()
+    parser = harness.arguments(__doc__, CASES)
+    parser.add_argument("--corpus", type=Path, help="your own corpus, in place of the cases")
+    options = parser.parse_args()
+    cases = {case: CASES[case] for case in options.cases}
+    if options.corpus:
+        own = (options.corpus.resolve(), None, False)
+        cases = {"L2": (*own, L2), "L1 and L2": (*own, L1_L2)}
     columns = ("Labels", "CRFsuite", "seqcrf", "Ratio", "One thread", "Flat matrix")
     harness.print_header("Case", *columns, "Iterations", "Loss, over the peer's")
-    for case in options.cases:
-        *corpus, penalty = CASES[case]
+    for case, (*corpus, penalty) in cases.items():
         data = load(*corpus)
         flat = replace(data, attributes=crf.Attributes.plain(data.attributes.flattened()))
         crf.train(data, penalty, crf.Stopping(max_iterations=1))  # loads the compiled kernels
