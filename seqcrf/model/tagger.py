@@ -74,7 +74,9 @@ class Model:
         if isinstance(texts, str | Document):
             raise InputError("tag_many takes several texts; use tag for one")
         with Workers(threads) as workers:
-            yield from chained.from_iterable(workers.map(self._tag_batch, _batches(texts)))
+            # With very many labels, a usual batch of new words would outgrow the whole cache.
+            most = min(BATCH_CHARACTERS, 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1))
+            yield from chained.from_iterable(workers.map(self._tag_batch, _batches(texts, most)))
 
     def n_best(self, text: str | Document, n: int) -> list[tuple[Document, float]]:
         """The n most probable taggings of the whole text, best first, with their probabilities."""
@@ -169,14 +171,14 @@ def _as_document(text: str | Document, number: int) -> Document:
     return text
 
 
-def _batches(texts: Iterable[str | Document]) -> Iterator[list[Document]]:
+def _batches(texts: Iterable[str | Document], characters: int) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     try:
         for number, text in enumerate(texts, 1):
             batch.append(_as_document(text, number))
             size += len(batch[-1].text)
-            if size >= BATCH_CHARACTERS or len(batch) == BATCH_DOCUMENTS:
+            if size >= characters or len(batch) == BATCH_DOCUMENTS:
                 yield batch
                 batch, size = [], 0
     except Exception:
