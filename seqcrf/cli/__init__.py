@@ -40,7 +40,7 @@ class _Verbs(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from None
         except KeyboardInterrupt:
-            click.echo("Interrupted. No existing file was changed.", err=True)
+            click.echo("Interrupted. No file was left half written.", err=True)
             ctx.exit(_INTERRUPTED)
 
 
