@@ -2,11 +2,13 @@
 
 import os
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 import click
+from click.shell_completion import CompletionItem
 
 from seqcrf import progress
 from seqcrf.errors import InputError
@@ -20,12 +22,38 @@ VERBS = (
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
+class _Name(click.types.StringParamType):
+    """Text that the shell completes as a file's name, which click otherwise stops it doing."""
+
+    def shell_complete(self, ctx: Any, param: Any, incomplete: str) -> list[CompletionItem]:
+        return [CompletionItem(incomplete, type="file")]
+
+
+def _completing_files(command: click.Command) -> click.Command:
+    for parameter in command.params:
+        if parameter.type is click.STRING:
+            parameter.type = _Name()
+    for each in getattr(command, "commands", {}).values():
+        _completing_files(each)
+    return command
+
+
 class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [verb for verb in VERBS if find_spec(f"{__name__}.{verb}")]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in VERBS else None
+        if cmd_name in VERBS:
+            return _completing_files(import_module(f"{__name__}.{cmd_name}").command)
+        if not ctx.resilient_parsing and (near := get_close_matches(cmd_name.lower(), VERBS, 1)):
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {near[0]!r}?")
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each verb's whole first sentence, which click would cut short."""
+        commands = {verb: self.get_command(ctx, verb) for verb in self.list_commands(ctx)}
+        with formatter.section("Commands"):
+            formatter.write_dl([(v, c.get_short_help_str(200)) for v, c in commands.items() if c])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -44,7 +72,11 @@ class _Verbs(click.Group):
             ctx.exit(_INTERRUPTED)
 
 
-@click.group(cls=_Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Verbs,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Start with 'seqcrf demo'. For a command's options: seqcrf COMMAND --help",
+)
 @click.version_option(VERSION, prog_name="seqcrf")
 def main() -> None:
     """Train an entity tagger on a labelled corpus, and find entities in raw text."""

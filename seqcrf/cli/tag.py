@@ -44,6 +44,9 @@ def command(
     a slash, each input gets its own output there, and a second run skips those that are finished.
     A document that cannot be read is reported and skipped, and the exit status is then 1.
     """
+    if len(inputs) == 1 and " " in inputs[0] and not os.path.exists(inputs[0]):
+        remedy = "check the name, or pipe text in: echo TEXT | seqcrf tag MODEL"
+        raise InputError(f"no such file or folder; {remedy}", inputs[0])
     from seqcrf.bulk import tag_files, tagged
     from seqcrf.model.saving import load
 

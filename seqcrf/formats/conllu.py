@@ -147,9 +147,11 @@ def _new_lines(document: Document, sentences: list[Sentence], losses: Losses) ->
         lines.append(f"# text = {' '.join(text[tokens[0][0] : tokens[-1][1]].split())}")
         for at, (start, end) in enumerate(tokens, 1):
             gap = text[end : next(following)]
-            escaped = "".join(_ESCAPES.get(each, r"\s") for each in gap)
-            misc = f"SpacesAfter={escaped}" if gap else "SpaceAfter=No"
-            misc = "_" if gap == " " and end + 1 < len(text) else misc
+            if gap == " " and end + 1 < len(text):
+                misc = "_"
+            else:
+                escaped = "".join(_ESCAPES.get(each, r"\s") for each in gap)
+                misc = f"SpacesAfter={escaped}" if gap else "SpaceAfter=No"
             form = losses.one_cell(text[start:end])
             lines.append("\t".join([str(at), form if form.strip() else "_", *"_" * 7, misc]))
         lines.append("")
@@ -174,6 +176,8 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
 
 
 def _tagged(cells: list[str], tag: str, per_token: bool, losses: Losses) -> list[str]:
+    if cells[_MISC] == "_" and not per_token and "|" not in tag:  # most words
+        return [*cells[:_MISC], f"NE={tag}"]
     features = [each for each in cells[_MISC].split("|") if each != "_"]
     key = next((found[1] for each in features if (found := _ENTITY.match(each))), "NE=")
     features = [each for each in features if not _ENTITY.match(each)]

@@ -37,6 +37,11 @@ class Source:
         self.is_stdin = str(path) == files.STANDARD_STREAM
         self.place = "standard input" if self.is_stdin else str(path)
         self.head = stream.read(BLOCK)
+        if self.head.startswith("PK\x03\x04"):
+            raise self.error(
+                "this is a zip file, such as a model or a spreadsheet; check the order of the "
+                "arguments, or give its content as text"
+            )
         if self.head.count("\0") * 4 > len(self.head):
             raise self.error("not UTF-8 text (it may be UTF-16); save it as UTF-8")
 
