@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,12 @@ from numpy.typing import DTypeLike, NDArray
 from seqcrf.files import PathName, replacing
 
 Tree = dict[str, Any]
+
+# All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
+DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError, MemoryError, SyntaxError, TokenError),
+    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
+)
 
 _INDEX = "model.json"
 _ARRAY = "$array"

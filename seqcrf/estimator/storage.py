@@ -1,8 +1,6 @@
 """An estimator's weights as plain values, for its file and its pickle. Kernels check no bounds,
 so every array is checked on the way back."""
 
-import zipfile
-
 import numpy as np
 
 from seqcrf import archive
@@ -18,12 +16,6 @@ from seqcrf.files import PathName
 FORMAT = 1
 _KEY = "estimator_format"
 _LARGEST = 1e200
-
-# All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
-_DAMAGE = (
-    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError, MemoryError, SyntaxError),
-    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
-)
 
 
 def to_tree(weights: Weights) -> Tree:
@@ -81,7 +73,7 @@ def load(path: PathName) -> Weights:
         is_crfsuites = stream.read(len(crfsuite_model.MAGIC)) == crfsuite_model.MAGIC
     try:
         return crfsuite_model.read(path) if is_crfsuites else from_tree(archive.read(path))
-    except _DAMAGE as error:
+    except archive.DAMAGE as error:
         raise InputError(
             f"not a CRF's model file, or a damaged one ({error}); copy or train it again", path
         ) from None

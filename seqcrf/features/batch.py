@@ -1,36 +1,60 @@
 """What templates read: a batch of tokens, and whatever has been worked out about their words."""
 
 from collections.abc import Callable, Hashable, Sequence
-from itertools import repeat
 from threading import RLock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from seqcrf.arrays import Ints, aligned_zeros
-from seqcrf.native.tables import MISSING, StringTable
+from seqcrf.native.tables import StringTable, packed
+from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokens
 
 Result = TypeVar("Result")
+
+
+class Slices(NamedTuple):
+    """Strings that are never made: string i is characters[starts[i]:ends[i]]."""
+
+    characters: Ints
+    starts: Ints
+    ends: Ints
 
 
 class Strings:
     """Numbers for the strings that templates yield. Only an `open` one takes new strings."""
 
     def __init__(self, known: Sequence[str] = (), open: bool = False) -> None:
-        self._numbers = dict(zip(known, range(len(known)), strict=True))
-        self._open = open
+        self._table = StringTable(known)
+        self._number = self._table.add if open else self._table.find
 
-    def codes(self, strings: list[str]) -> Ints:
-        numbers = self._numbers
-        if self._open:
-            for string in dict.fromkeys(strings):
-                numbers.setdefault(string, len(numbers))
-        return np.fromiter(map(numbers.get, strings, repeat(MISSING)), np.int64, len(strings))
+    def codes(self, strings: list[str] | Slices) -> Ints:
+        return self._number(*(strings if isinstance(strings, Slices) else packed(strings)))
 
     def listed(self) -> list[str]:
-        return list(self._numbers)
+        return self._table.strings()
+
+
+class _Shared:
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, compute: Callable[[Self], Result]) -> Result:
+        """compute(self), shared by every template that asks."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return self._results[compute]
+
+
+class Words(_Shared):
+    """Some distinct words, as word templates read them."""
+
+    def __init__(self, written: list[str]) -> None:
+        super().__init__()
+        self.written = written
+        self.folded = list(map(fold, written))
+        self.slices = Slices(*packed(self.folded))
 
 
 class WordTypes:
@@ -74,23 +98,17 @@ class Mentions(NamedTuple):
     kinds: Ints
 
 
-class Batch:
+class Batch(_Shared):
     """The tokens of some whole documents. words[t] is token t's row in any column of `types`."""
 
     def __init__(self, tokens: Tokens, types: WordTypes, strings: Strings) -> None:
+        super().__init__()
         self.tokens, self.types, self.strings = tokens, types, strings
         self.words = types.number(tokens)
         self.first_pass: Mentions | None = None
-        self._results: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.words)
 
     def per_token(self, compute: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         return self.types.column(compute).take(self.words, axis=0)
-
-    def once(self, compute: Callable[["Batch"], Result]) -> Result:
-        """compute(self), shared by every template that asks."""
-        if compute not in self._results:
-            self._results[compute] = compute(self)
-        return self._results[compute]

@@ -15,7 +15,7 @@ from seqcrf import holographic, kmeans
 from seqcrf.archive import Tree, checked, checked_strings
 from seqcrf.arrays import Floats, Ints
 from seqcrf.embedding.vectors import Vectors
-from seqcrf.features.batch import Batch
+from seqcrf.features.batch import Batch, Words
 from seqcrf.features.templates import Marks, Template, TokenTemplate, WordTemplate, as_number
 from seqcrf.native.tables import KeyTable
 from seqcrf.native.workers import Workers
@@ -50,6 +50,7 @@ class Clusters:
         self._of_words: dict[str, Callable[[list[str]], Floats]] = {"spelling": _lexical}
         for number, space in enumerate(spaces, 1):
             self._of_words[f"words{number}"] = partial(_embedded, space)
+        self._known = {name: partial(_known, each) for name, each in self._of_words.items()}
 
     @classmethod
     def fit(
@@ -100,26 +101,23 @@ class Clusters:
 
     def of_words(self, name: str, words: list[str]) -> Ints:
         """Each word's cluster, or -1 if it has no vector."""
-        points = self._of_words[_subject(name)](words)
-        known = points.any(axis=1)
-        codes = np.full(len(words), -1)
-        codes[known] = self._finders[name].nearest(points[known])
-        return codes
+        return np.asarray(self._word_marks(name, Words(words)).codes)
 
     def of_tokens(self, name: str, batch: Batch) -> Ints:
         """The cluster of each token's sentence, or of the bigram that it opens."""
         points, rows = batch.once(self._bigrams if _subject(name) == "bigrams" else self._sentences)
         return np.append(self._finders[name].nearest(points), -1)[rows]
 
-    def _word_marks(self, name: str, words: list[str], _: list[str]) -> Marks:
-        return Marks(self.of_words(name, words))
+    def _word_marks(self, name: str, words: Words) -> Marks:
+        known, points = words.once(self._known[_subject(name)])
+        codes = np.full(len(words.written), -1)
+        codes[known] = self._finders[name].nearest(points)
+        return Marks(codes)
 
-    def _components(self, number: int, words: list[str], _: list[str]) -> Marks:
-        points = self._of_words[f"words{number}"](words)
-        owners, dimensions = (each.copy() for each in points.nonzero())
-        return Marks(
-            dimensions, owners, points[owners, dimensions].astype(np.float64) * _VECTOR_LENGTH
-        )
+    def _components(self, number: int, words: Words) -> Marks:
+        known, points = words.once(self._known[f"words{number}"])
+        dim, values = points.shape[1], np.multiply(points.ravel(), _VECTOR_LENGTH, dtype=np.float64)
+        return Marks(np.tile(np.arange(dim), len(known)), known.repeat(dim), values)
 
     def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
         """Sequences take their meaning from the last set of vectors: the wider window."""
@@ -178,6 +176,13 @@ class Clusters:
 
 def _subject(name: str) -> str:
     return name.partition("/")[0]
+
+
+def _known(vectors_of: Callable[[list[str]], Floats], words: Words) -> tuple[Ints, Floats]:
+    """Which words have a vector, and their vectors."""
+    points = vectors_of(words.written)
+    (known,) = points.any(axis=1).nonzero()
+    return known, points[known]
 
 
 def _embedded(space: Vectors, words: list[str]) -> Floats:

@@ -7,10 +7,9 @@ import numpy as np
 
 from seqcrf.arrays import Floats, Ints
 from seqcrf.features import views
-from seqcrf.features.batch import Batch, Strings
+from seqcrf.features.batch import Batch, Strings, Words
 from seqcrf.features.groups import Plan, View
 from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, WordTemplate
-from seqcrf.text.normalise import fold
 
 MOST_SLOTS = 1 << (63 - CODE_BITS)
 
@@ -58,11 +57,10 @@ class Extractor:
         )
 
     def word_marks(self, words: list[str], strings: Strings) -> Iterator[WordMarks]:
-        folded = list(map(fold, words))
-        everyone = np.arange(len(words))
+        shared, everyone = Words(words), np.arange(len(words))
         for template, slots in self._word_templates:
-            codes, owners, values = template.read(words, folded)
-            codes = strings.codes(codes) if isinstance(codes, list) else codes
+            codes, owners, values = template.read(shared)
+            codes = codes if isinstance(codes, np.ndarray) else strings.codes(codes)
             values = np.ones(len(codes)) if values is None else values
             yield WordMarks(everyone if owners is None else owners, codes, values, slots)
 

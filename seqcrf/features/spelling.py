@@ -1,12 +1,14 @@
 """Templates that read a word's own characters."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from seqcrf.arrays import ranges
+from seqcrf.features.batch import Slices, Words
 from seqcrf.features.templates import Marks, Template, WordTemplate
 from seqcrf.text.stemmer import stem
 
@@ -49,64 +51,61 @@ _KINDS = {
 }
 
 
-def _outline(word: str) -> str:
-    return word[:LONGEST_WORD].translate(_SHAPES)
+class Looks(NamedTuple):
+    shape: str  # Leukaemia -> Aaaaa, BRCA1 -> AAAA0
+    brief_shape: str  # Leukaemia -> Aa, BRCA1 -> A0
+    patterns: tuple[str, ...]
 
 
 @lru_cache(4096)
-def _facts(outline: str) -> tuple[str, str, tuple[str, ...]]:
+def _looks_of(outline: str) -> Looks:
     """Few outlines serve many words, so the regular expressions seldom run."""
     found = tuple(name for name, search in _SHAPE_PATTERNS.items() if search(outline))
-    return _LONG_RUNS.sub(r"\1\1\1\1", outline), _RUNS.sub(r"\1", outline), found
+    return Looks(_LONG_RUNS.sub(r"\1\1\1\1", outline), _RUNS.sub(r"\1", outline), found)
 
 
-def shape(word: str) -> str:
-    """Leukaemia -> Aaaaa, BRCA1 -> AAAA0"""
-    return _facts(_outline(word))[0]
+def looks(word: str) -> Looks:
+    found = _looks_of(word[:LONGEST_WORD].translate(_SHAPES))
+    return found._replace(patterns=(*found.patterns, _KINDS[word])) if word in _KINDS else found
 
 
-def brief_shape(word: str) -> str:
-    """Leukaemia -> Aa, BRCA1 -> A0"""
-    return _facts(_outline(word))[1]
+def _all_looks(words: Words) -> list[Looks]:
+    return list(map(looks, words.written))
 
 
-def patterns(word: str) -> tuple[str, ...]:
-    found = _facts(_outline(word))[2]
-    return (*found, _KINDS[word]) if word in _KINDS else found
-
-
-def _several(lists: list[tuple[str, ...]]) -> Marks:
+def _patterns(words: Words) -> Marks:
+    lists = [each.patterns for each in words.once(_all_looks)]
     counts = np.fromiter(map(len, lists), np.int64, len(lists))
     return Marks(list(chain.from_iterable(lists)), np.arange(len(lists)).repeat(counts))
 
 
-def _of_word(form: Callable[[str], str]) -> WordTemplate:
-    return WordTemplate(lambda words, _: Marks(list(map(form, words))))
+def _prefixes(n: int, words: Words) -> Marks:
+    characters, starts, ends = words.slices
+    return Marks(Slices(characters, starts, np.minimum(starts + n, ends)))
 
 
-def _affix(part: slice) -> WordTemplate:
-    return WordTemplate(lambda _, folded: Marks([word[part] for word in folded]))
+def _suffixes(n: int, words: Words) -> Marks:
+    characters, starts, ends = words.slices
+    return Marks(Slices(characters, np.maximum(ends - n, starts), ends))
 
 
-def _ngrams(n: int) -> WordTemplate:
-    def read(_: list[str], folded: list[str]) -> Marks:
-        words = [word[:LONGEST_WORD] for word in folded]
-        counts = np.fromiter(map(len, words), np.int64, len(words)) - (n - 1)
-        grams = [word[at : at + n] for word in words for at in range(len(word) - n + 1)]
-        return Marks(grams, np.arange(len(words)).repeat(counts.clip(0)))
-
-    return WordTemplate(read)
+def _ngrams(n: int, words: Words) -> Marks:
+    characters, starts, ends = words.slices
+    counts = np.maximum(np.minimum(ends - starts, LONGEST_WORD) - (n - 1), 0)
+    firsts = ranges(starts, counts)
+    return Marks(Slices(characters, firsts, firsts + n), np.arange(len(starts)).repeat(counts))
 
 
 TEMPLATES: dict[str, Template] = {
-    "bias": WordTemplate(lambda words, _: Marks([""] * len(words))),
-    "cased": WordTemplate(lambda words, _: Marks(words)),
-    "word": WordTemplate(lambda _, folded: Marks(folded)),
-    "stem": WordTemplate(lambda _, folded: Marks(list(map(stem, folded)))),
-    "shape": _of_word(shape),
-    "brief shape": _of_word(brief_shape),
-    "pattern": WordTemplate(lambda words, _: _several(list(map(patterns, words)))),
-    **{f"prefix{n}": _affix(slice(n)) for n in range(1, 6)},
-    **{f"suffix{n}": _affix(slice(-n, None)) for n in range(1, 6)},
-    **{f"{n}-gram": _ngrams(n) for n in (2, 3, 4, 5)},
+    "bias": WordTemplate(partial(_prefixes, 0)),
+    "word": WordTemplate(lambda words: Marks(words.slices)),
+    "stem": WordTemplate(lambda words: Marks(list(map(stem, words.folded)))),
+    "shape": WordTemplate(lambda words: Marks([each.shape for each in words.once(_all_looks)])),
+    "brief shape": WordTemplate(
+        lambda words: Marks([each.brief_shape for each in words.once(_all_looks)])
+    ),
+    "pattern": WordTemplate(_patterns),
+    **{f"prefix{n}": WordTemplate(partial(_prefixes, n)) for n in (2, 3, 4)},
+    **{f"suffix{n}": WordTemplate(partial(_suffixes, n)) for n in (2, 3, 4, 5)},
+    **{f"{n}-gram": WordTemplate(partial(_ngrams, n)) for n in (3, 4)},
 }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Floats, Ints
-from seqcrf.features.batch import Batch
+from seqcrf.features.batch import Batch, Slices, Words
 
 CODE_BITS = 52  # an attribute's key is its slot's number, and then this many bits of code
 
@@ -27,7 +27,7 @@ def places(lengths: Ints) -> Ints:
 class Marks(NamedTuple):
     """Word owners[i] has code codes[i] at values[i]. A negative code is no mark."""
 
-    codes: Ints | list[str]
+    codes: Ints | list[str] | Slices
     owners: Ints | None = None  # None: one code for each word, in order
     values: Floats | None = None  # None: all 1
 
@@ -49,7 +49,7 @@ def as_one_of(names: list[str]) -> Describe:
 
 @dataclass(frozen=True)
 class WordTemplate:
-    read: Callable[[list[str], list[str]], Marks]  # (words, the same folded)
+    read: Callable[[Words], Marks]
     describe: Describe = as_string
 
 

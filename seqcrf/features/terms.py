@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqcrf.arrays import Ints
-from seqcrf.features.batch import Batch
+from seqcrf.features.batch import Batch, Words
 from seqcrf.features.templates import (
     PLACES,
     Marks,
@@ -64,8 +64,8 @@ class Terms:
         _two_longest(first, last, groups, codes, np.zeros_like(codes))
         return codes
 
-    def _uses(self, words: list[str], _: list[str]) -> Marks:
-        counts = self.lexicon.word_counts(words)
+    def _uses(self, words: Words) -> Marks:
+        counts = self.lexicon.word_counts(words.written)
         owners, uses = (each.copy() for each in counts.nonzero())
         sizes = np.minimum(np.log2(counts[owners, uses]).astype(np.int64), _SIZES - 1)
         return Marks(uses * _SIZES + sizes, owners)

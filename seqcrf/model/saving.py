@@ -1,7 +1,5 @@
 """The model file. Kernels check no bounds, so loading checks every array that they will index."""
 
-import zipfile
-
 import numpy as np
 
 from seqcrf import archive
@@ -28,12 +26,6 @@ MOST_NESTING = 2  # of POS models
 
 FORMAT = 1
 
-# All that a damaged zip, JSON or .npy, or a tree of the wrong form, can raise.
-_DAMAGE = (
-    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError, MemoryError, SyntaxError),
-    *(ValueError, LookupError, TypeError, AttributeError, ArithmeticError),
-)
-
 
 def save(model: Model, path: PathName) -> None:
     archive.write({"format": FORMAT, **to_tree(model)}, path)
@@ -51,7 +43,7 @@ def load(path: PathName) -> Model:
         problem = (
             f"this model has format {int(tree['format'])}; upgrade seqcrf {VERSION} to read it"
         )
-    except _DAMAGE as error:
+    except archive.DAMAGE as error:
         problem = f"not a seqcrf model, or a damaged one ({error}); copy or train it again"
     raise InputError(problem, path)
 

@@ -11,11 +11,12 @@ from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.extractor import Extractor
 from seqcrf.features.templates import CODE_BITS
-from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES64, load, splat, store
-from seqcrf.native.tables import MISSING, KeyTable, key_slot
+from seqcrf.native.jit import kernel
+from seqcrf.native.simd import LANES64, load, prefetch, splat, store
+from seqcrf.native.tables import MISSING, KeyTable, home_slot, key_slot
 
 Lookup = tuple[Ints, Ints, Ints, Ints, Floats]  # a KeyTable's slots, and then Weights' arrays
+_AHEAD = 6  # lookups
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,39 @@ class Weights:
     strings: list[str]  # what the codes in the keys stand for
 
 
-@inline
-def _add_attribute(lookup: Lookup, slot: int, code: int, value: float, scores: Floats) -> None:
+@kernel
+def _add(lookup: Lookup, wanted: Ints, rows: Ints, amounts: Floats, scores: Floats) -> None:
+    """scores[rows[i]] += amounts[i] times the weights of the attribute whose key is wanted[i].
+
+    A lookup is three reads from memory, each waiting for the last, so they are begun early.
+    """
     slots, keys, bounds, labels, values = lookup
-    if code >= 0:
-        attribute = slots[key_slot(slots, keys, slot << CODE_BITS | code)]
+    last = len(wanted) - 1
+    for i in range(len(wanted)):
+        prefetch(slots, home_slot(slots, wanted[min(i + 3 * _AHEAD, last)]))
+        likely = max(slots[home_slot(slots, wanted[min(i + 2 * _AHEAD, last)])], 0)
+        prefetch(keys, likely)
+        prefetch(bounds, likely)
+        likely = max(slots[home_slot(slots, wanted[min(i + _AHEAD, last)])], 0)
+        prefetch(labels, bounds[likely])
+        prefetch(values, bounds[likely])
+        attribute = slots[key_slot(slots, keys, wanted[i])]
         if attribute != MISSING:
-            for e in range(bounds[attribute], bounds[attribute + 1]):
-                scores[labels[e]] += value * values[e]
+            for e in range(np.uint32(bounds[attribute]), np.uint32(bounds[attribute + 1])):
+                scores[np.uint64(rows[i]), np.uint16(labels[e])] += amounts[i] * values[e]
 
 
 @kernel
 def _score_words(
-    lookup: Lookup, owners: Ints, codes: Ints, values: Floats, slots: Ints, table: Floats
-) -> None:
+    lookup: Lookup, owners: Ints, codes: Ints, values: Floats, slots: Ints, views: int,
+    spare: Ints, table: Floats,
+) -> None:  # fmt: skip
+    """`table` has a row for each word and view. A negative code makes a key that none has."""
     for row in range(len(slots)):
-        slot, view = slots[row, 0], slots[row, 1]
         for i in range(len(codes)):
-            _add_attribute(lookup, slot, codes[i], values[i], table[owners[i], view])
+            spare[0, i] = slots[row, 0] << CODE_BITS | codes[i]
+            spare[1, i] = owners[i] * views + slots[row, 1]
+        _add(lookup, spare[0], spare[1], values, table)
 
 
 @kernel
@@ -61,12 +77,16 @@ def _sum_words(table: Floats, words: Ints, sources: Ints, scores: Floats) -> Non
 
 
 @kernel
-def _score_tokens(lookup: Lookup, sources: Ints, codes: Ints, slots: Ints, scores: Floats) -> None:
+def _score_tokens(
+    lookup: Lookup, sources: Ints, codes: Ints, slots: Ints, spare: Ints, ones: Floats,
+    scores: Floats,
+) -> None:  # fmt: skip
     for row in range(len(slots)):
-        slot, seen, own = slots[row, 0], sources[slots[row, 1]], codes[slots[row, 2]]
+        slot, seen, own, count = slots[row, 0], sources[slots[row, 1]], codes[slots[row, 2]], 0
         for t in range(len(scores)):
-            if seen[t] >= 0:
-                _add_attribute(lookup, slot, own[seen[t]], 1.0, scores[t])
+            spare[0, count], spare[1, count] = slot << CODE_BITS | own[seen[t]], t
+            count += (seen[t] >= 0) & (own[seen[t]] >= 0)
+        _add(lookup, spare[0, :count], spare[1], ones, scores)
 
 
 class Scorer:
@@ -101,10 +121,13 @@ class Scorer:
             batch.once(self.extractor.sources),
             self.extractor.token_codes(batch, slots),
         )
-        _score_tokens(self._lookup, sources, codes, slots, scores)
+        spare = np.empty((2, len(scores)), np.int64)
+        _score_tokens(self._lookup, sources, codes, slots, spare, np.ones(len(scores)), scores)
 
     def _word_scores(self, words: list[str]) -> Floats:
-        table = np.zeros((len(words), self.extractor.word_views, self._width))
+        views = self.extractor.word_views
+        table = np.zeros((len(words) * views, self._width))
         for marks in self.extractor.word_marks(words, self.strings):
-            _score_words(self._lookup, *marks, table)
-        return table
+            spare = np.empty((2, len(marks.codes)), np.int64)
+            _score_words(self._lookup, *marks, views, spare, table)
+        return table.reshape(len(words), views, self._width)

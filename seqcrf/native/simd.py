@@ -272,3 +272,19 @@ def store_narrowed(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(narrow, _narrow_address(context, builder, signature, args), align=4)
 
     return types.void(array, index, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Begin to bring array[index] into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        place = builder.gep(data, [context.cast(builder, args[1], index, types.intp)])
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep, as_data = word(0), word(3), word(1)
+        builder.call(function, [builder.bitcast(place, cgutils.voidptr_t), read, keep, as_data])
+
+    return types.void(array, index), emit

@@ -40,10 +40,16 @@ def _mix(value: int) -> int:
 
 
 @inline
+def home_slot(slots: Ints, key: int) -> int:
+    """Where the search for a key begins."""
+    return _mix(_mix(key)) & (len(slots) - 1)
+
+
+@inline
 def key_slot(slots: Ints, keys: Ints, key: int) -> int:
     """The slot that holds `key`, or the empty one where it belongs."""
     mask = len(slots) - 1
-    slot = _mix(_mix(key)) & mask
+    slot = home_slot(slots, key)
     while slots[slot] != MISSING and keys[slots[slot]] != key:
         slot = (slot + 1) & mask
     return slot
@@ -106,7 +112,7 @@ def _number_strings(
         code = 0
         for at in range(start, end):
             code = code * 1000003 + text[at]
-        slot = _mix(_mix(code)) & mask
+        slot = home_slot(slots, code)
         while slots[slot] != MISSING:
             if _same(stored, bounds[slots[slot]], bounds[slots[slot] + 1], text, start, end):
                 break

@@ -22,9 +22,13 @@ def attributes(model, text):
 
 
 def test_shapes_and_patterns():
-    assert [spelling.shape(w) for w in ("Leukaemia", "BRCA1", "β2")] == ["Aaaaa", "AAAA0", "a0"]
-    assert spelling.brief_shape("IL-22") == "A-0"
-    assert set(spelling.patterns("II")) == {
+    assert [spelling.looks(w).shape for w in ("Leukaemia", "BRCA1", "β2")] == [
+        "Aaaaa",
+        "AAAA0",
+        "a0",
+    ]
+    assert spelling.looks("IL-22").brief_shape == "A-0"
+    assert set(spelling.looks("II").patterns) == {
         *("initial capital", "all capitals", "inner capital", "Roman numeral")
     }
 
