@@ -34,7 +34,9 @@ class Row(NamedTuple):
 
 BENCHMARKS = {
     "crf": Benchmark("CRF training", ("CRFsuite",), "corpus", "--cases ncbi-l2 ncbi-l1"),
-    "pipeline": Benchmark("Train and tag", ("sklearn-crfsuite",), "corpus", ""),
+    "pipeline": Benchmark(
+        "Train and tag", ("sklearn-crfsuite",), "corpus", *["--words 500000"] * 2
+    ),
     "estimator": Benchmark(
         "seqcrf.CRF",
         ("sklearn-crfsuite",),

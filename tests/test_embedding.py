@@ -11,6 +11,7 @@ from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
+import seqcrf
 from seqcrf.cli import main
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors, word2vec
 from seqcrf.embedding import corpus as corpus_module
@@ -247,3 +248,11 @@ def test_real_text_puts_related_words_together(corpora):
     vectors = embed(corpora / "text" / "clinical" / "mtsamples.txt.gz", Settings(epochs=1), 1)
     assert "right" in dict(vectors.neighbours("left", 3))
     assert "father" in dict(vectors.neighbours("mother", 5))
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "bioc", "brat"])
+def test_a_corpus_file_gives_its_text_without_its_markup(format, tmp_path):
+    document = seqcrf.Document("a", "known asthma", [seqcrf.Span(6, 12, "Disease", "asthma")])
+    seqcrf.write([document], path := tmp_path / f"corpus.{format}", format)
+    with Corpus.from_files(path) as corpus:
+        assert (corpus.words, corpus.counts.tolist()) == (["known", "asthma"], [1, 1])

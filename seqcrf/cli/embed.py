@@ -38,7 +38,8 @@ def command(
     """Learn word vectors from unlabelled text.
 
     TEXT is plain UTF-8 files, gzipped or not, or folders of them. Give a sentence, a paragraph or
-    a document to a line: no context reaches across lines.
+    a document to a line: no context reaches across lines. A corpus file, such as .jsonl or .xml,
+    gives its documents' text.
     """
     settings, files = Settings(**chosen), expand(text)
     check_writable(output, inputs=files)

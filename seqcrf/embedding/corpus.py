@@ -5,15 +5,18 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from seqcrf import skipgram
+from seqcrf import formats, skipgram
 from seqcrf.arrays import Ints
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.errors import InputError
 from seqcrf.files import Paths, expand, open_text
+from seqcrf.formats.detect import format_named
+from seqcrf.formats.table import FORMATS
 from seqcrf.native.tables import StringTable, code_points, packed
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
@@ -28,13 +31,24 @@ _TOKENISER, _SETTINGS = Tokeniser(), Settings()
 
 
 def _pieces_of_files(paths: Paths) -> Iterator[str]:
-    for path in expand(paths):
-        with open_text(path) as stream:
-            while piece := stream.read(_BLOCK):
-                if "\0" in piece:
-                    raise InputError("not plain text (it has NUL bytes); save it as UTF-8", path)
-                yield piece
-        yield "\n"
+    """Of a file whose suffix names a corpus format, the documents' text without the markup."""
+    files = expand(paths)
+    present = set(files)
+    for path in files:
+        named = format_named(path)
+        if named in (None, "text", "lines"):
+            yield from _pieces_of_plain(path)
+        elif not (FORMATS[named].files and path.with_suffix(".txt") in present):
+            yield from _pieces_of_texts(document.text for document in formats.stream(path))
+
+
+def _pieces_of_plain(path: Path) -> Iterator[str]:
+    with open_text(path) as stream:
+        while piece := stream.read(_BLOCK):
+            if "\0" in piece:
+                raise InputError("not plain text (it has NUL bytes); save it as UTF-8", path)
+            yield piece
+    yield "\n"
 
 
 def _pieces_of_texts(texts: Iterable[str]) -> Iterator[str]:
@@ -104,7 +118,7 @@ class Corpus:
     def from_files(
         cls, paths: Paths, tokeniser: Tokeniser | None = _TOKENISER, threads: int | None = None
     ) -> Self:
-        """From plain UTF-8 files, gzipped or not, and folders of them."""
+        """From plain UTF-8 files or corpus files, gzipped or not, and folders of them."""
         return cls(_pieces_of_files(paths), tokeniser, threads)
 
     @classmethod
