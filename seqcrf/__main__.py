@@ -1,3 +1,3 @@
-from seqcrf.cli import main
+from seqcrf.cli import run
 
-main()
+run()

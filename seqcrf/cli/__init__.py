@@ -1,5 +1,7 @@
 """The command line. Each verb is a module of this package, imported only when it is needed."""
 
+import atexit
+import gc
 import os
 import sys
 from difflib import get_close_matches
@@ -80,3 +82,13 @@ class _Verbs(click.Group):
 @click.version_option(VERSION, prog_name="seqcrf")
 def main() -> None:
     """Train an entity tagger on a labelled corpus, and find entities in raw text."""
+
+
+def run() -> None:
+    """`main`, in a process of its own."""
+    # Looking for cycles among Numba's objects, as they load and again at exit, takes a fifth of a
+    # short run. And BLAS, which no hot loop uses, would start threads that compete with ours.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    main()
