@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"(?:^|\| |&& |\$ )seqcrf ([^|&\n]*)", re.M)
+NETWORK = re.compile(r"seqcrf fetch|--scheduler|scheduler=")  # examples that are not run
 OWN_VERBS = set(VERBS) - {"crfsuite"}  # which, with no `seqcrf` before it, is the peer
 NCBI = [f"ncbi/NCBI{part}set_corpus.txt" for part in ("train", "develop", "test")]
 
@@ -49,7 +50,7 @@ def run_line(line):
     words, piped = shlex.split(line, comments=True), None
     if words[:1] == ["echo"] and words[2:3] == ["|"]:
         piped, words = words[1], words[3:]
-    if words[:1] != ["seqcrf"] or words[1] == "fetch":  # another program, or the network
+    if words[:1] != ["seqcrf"] or NETWORK.search(line):
         return
     if "|" in words:
         words = words[: words.index("|")]
@@ -97,7 +98,8 @@ def stand_ins(tmp_path_factory):
 def given_names():
     """What the pages' Python takes as read."""
     X, y = [[{"word": "chest"}, {"word": "pain"}, {"word": "today"}]], [["B", "I", "O"]]
-    return {"X": X, "y": y, "X_test": X, "y_test": y, "notes": ["Chest pain today."] * 20}
+    notes = ["Chest pain today."] * 20
+    return {"seqcrf": seqcrf, "X": X, "y": y, "X_test": X, "y_test": y, "notes": notes}
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_examples_run(page, stand_ins, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     names = given_names()
     for language, code in blocks(page):
-        if language == "python":
+        if language == "python" and not NETWORK.search(code):
             exec(compile(code, f"an example in {page.name}", "exec"), names)
         elif language in ("", "sh", "bash"):
             for line in filter(COMMAND.search, shell_lines(code)):
@@ -136,7 +138,9 @@ def unknown_words(line):
     command, words = main, line.partition(" #")[0].split()
     while isinstance(command, click.Group) and words and re.fullmatch("[a-z]+", words[0]):
         verb = words.pop(0)
-        if not (command := command.get_command(click.Context(command), verb)):
+        if not (
+            command := command.get_command(click.Context(command, resilient_parsing=True), verb)
+        ):
             return [verb]
     known = {"-h", "--help", *(name for each in command.params for name in each.opts)}
     return [

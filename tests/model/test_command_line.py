@@ -112,6 +112,7 @@ def test_ctrl_c_keeps_the_old_output(model_file, tmp_path):
     ) as process:
         while len(os.listdir(tmp_path)) < 2:  # until it has begun to write
             process.stdin.write("She has a fever.\n" * 1000)
+            process.stdin.flush()  # or closing it later would write to a process that has gone
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
