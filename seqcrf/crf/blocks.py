@@ -11,11 +11,13 @@ import numpy as np
 
 from seqcrf.arrays import Floats, Ints, owners_of
 from seqcrf.crf.attributes import Matrix
-from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, fma, load, splat, store
+from seqcrf.native.jit import inline, kernel
+from seqcrf.native.simd import LANES64, Vector, fma, load, prefetch, splat, store
 
 Links = tuple[Ints, Ints, Floats]  # bounds, rows of the table, and values or none for all 1
 Cells = tuple[Ints, Ints, Floats]  # places in the flattened block, weights, and values
+
+_AHEAD = np.uint64(24)  # links
 
 
 def rounder_for(largest_sum: float) -> float:
@@ -23,18 +25,28 @@ def rounder_for(largest_sum: float) -> float:
     return 3.0 * 2.0 ** math.frexp(largest_sum)[1]
 
 
+@inline
+def _row(table: Floats, rows: Ints, e: int, j: int) -> Vector:
+    """Link e's row, from column j on. Rows lie all over memory, so a later one is sent for."""
+    prefetch(table, rows[e + _AHEAD] * table.shape[1] + j)
+    return load(table, (rows[e], j))
+
+
 @kernel
-def _fill(block: Floats, flat: Floats, table: Floats, links: Links, weights: Floats, cells: Cells) -> None:
+def _fill(
+    block: Floats, flat: Floats, table: Floats, links: Links, weights: Floats, cells: Cells
+) -> None:
     bounds, rows, values = links
     for i in range(len(block)):
+        entries = range(np.uint64(bounds[i]), np.uint64(bounds[i + 1]))
         for j in range(0, block.shape[1], LANES64):
             row = splat(0.0)
             if len(values):
-                for e in range(bounds[i], bounds[i + 1]):
-                    row = fma(values[e], load(table, (rows[e], j)), row)
+                for e in entries:
+                    row = fma(values[e], _row(table, rows, e, j), row)
             else:
-                for e in range(bounds[i], bounds[i + 1]):
-                    row += load(table, (rows[e], j))
+                for e in entries:
+                    row += _row(table, rows, e, j)
             store(block, (i, j), row)
     places, which, values = cells
     for e in range(len(places)):
@@ -43,20 +55,22 @@ def _fill(block: Floats, flat: Floats, table: Floats, links: Links, weights: Flo
 
 @kernel
 def _pass_back(
-    block: Floats, flat: Floats, table: Floats, links: Links, gradient: Floats, cells: Cells, rounder: float
-) -> None:
+    block: Floats, flat: Floats, table: Floats, links: Links, gradient: Floats, cells: Cells,
+    rounder: float,
+) -> None:  # fmt: skip
     bounds, rows, values = links
     for i in range(len(block)):
+        entries = range(np.uint64(bounds[i]), np.uint64(bounds[i + 1]))
         for j in range(0, block.shape[1], LANES64):
             row = load(block, (i, j))
             if len(values):
-                for e in range(bounds[i], bounds[i + 1]):
+                for e in entries:
                     part = fma(values[e], row, rounder) - rounder
-                    store(table, (rows[e], j), load(table, (rows[e], j)) + part)
+                    store(table, (rows[e], j), _row(table, rows, e, j) + part)
             else:
                 part = (row + rounder) - rounder
-                for e in range(bounds[i], bounds[i + 1]):
-                    store(table, (rows[e], j), load(table, (rows[e], j)) + part)
+                for e in entries:
+                    store(table, (rows[e], j), _row(table, rows, e, j) + part)
     places, which, values = cells
     for e in range(len(places)):
         gradient[which[e]] += (values[e] * flat[places[e]] + rounder) - rounder
@@ -71,7 +85,8 @@ class Block:
     ) -> None:
         self.rows = int(links.shape[0])
         values = np.zeros(0) if (links.data == 1).all() else links.data
-        self._links = (links.indptr.astype(np.uint32), links.indices.astype(np.uint32), values)
+        rows = np.pad(links.indices.astype(np.uint32), (0, int(_AHEAD)))
+        self._links = (links.indptr.astype(np.uint32), rows, values)
         places = owners_of(cells.indptr) * width + label_of[cells.indices]
         which = weight_of[cells.indices]
         self._cells = (places.astype(np.uint32), which.astype(np.uint32), cells.data)

@@ -80,9 +80,9 @@ class Design:
         self._tokens = list(enumerate(workers.map(of_tokens, pairwise(bounds[self.parts]))))
 
         threads = min(workers.threads, len(self._tokens), _MOST_THREADS)
-        self._table = aligned_zeros((rows, width))
+        tables = aligned_zeros((1 + threads, rows, width))  # large enough to get huge pages
+        self._table, self._table_shares = tables[0], tables[1:]
         self._scores = aligned_zeros((threads, max(each.rows for _, each in self._tokens), width))
-        self._table_shares = aligned_zeros((threads, rows, width))
         self._gradient_shares = np.zeros((threads, len(variables)))
         self._rounder = rounder_for(_largest_sum(data, variables))
 
