@@ -5,6 +5,7 @@ run on the tiny input that loads the kernels. A peer stands beside each job that
 may do less: conllu and bioc only parse, and seqeval is handed its tags.
 """
 
+import gc
 import json
 import tempfile
 from functools import cache, partial
@@ -216,6 +217,7 @@ def measure(case, size, repeats):
     with tempfile.TemporaryDirectory() as folder:
         for job, ours, *beside in case(corpus()[:size], Path(folder)):
             sides = {"seqcrf": ours} | dict([beside] if beside else [])
+            gc.freeze()  # or a sweep of all the peers' modules lands on one job or another
             own, *peers = harness.in_turns(sides, repeats).values()
             ratios = "".join(f" ({harness.ratio(peer, own):.1f}x)" for peer in peers)
             yield (job, beside[0] if beside else ""), f"{1000 * own.median:,.1f} ms{ratios}"

@@ -122,7 +122,8 @@ class Clusters:
     def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
         """Sequences take their meaning from the last set of vectors: the wider window."""
         embedded = batch.types.column(self._of_words[f"words{len(self.spaces)}"])
-        return sequence_vectors(embedded, batch.types.column(_lexical), members, bounds)
+        lexical = batch.types.column(_lexical)[: len(embedded)]  # another thread may add words
+        return sequence_vectors(embedded, lexical, members, bounds)
 
     def _sentences(self, batch: Batch) -> tuple[Floats, Ints]:
         """The vectors, and each token's row among them."""
