@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from seqcrf.arrays import Floats, round_up
-from seqcrf.crf.lanes import LABEL_BLOCK, LANES, Sequences
+from seqcrf.crf.lanes import LANES, Sequences
 from seqcrf.errors import InputError
 
 
@@ -26,7 +26,7 @@ class Chain:
         """exp(transitions - shift) and its transpose, padded with zeros, and the shift."""
         shift = float(self.transitions.max())
         shift = shift if shift > -np.inf else 0.0
-        size = round_up(self.labels, LABEL_BLOCK)
+        size = round_up(self.labels, LANES)
         both = np.zeros((2, size, size))
         both[0, : self.labels, : self.labels] = np.exp(self.transitions - shift)
         both[1] = both[0].T

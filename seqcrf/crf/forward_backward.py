@@ -15,14 +15,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.arrays import Floats, Ints, aligned_zeros
 from seqcrf.crf import log_space
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.lanes import LABEL_BLOCK, LANES, Sequences, gather
+from seqcrf.crf.lanes import LANES, Sequences, gather
 from seqcrf.errors import InputError
+from seqcrf.native.accumulators import BLOCK, add_numbers, add_vectors, zero_block
 from seqcrf.native.exp import exp
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import Vector, fma, load, splat, store, transpose, where_less
+from seqcrf.native.simd import Vector, load, splat, store, transpose, where_less
 
 _TRUSTED = 1e100
 _SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position
@@ -32,14 +33,12 @@ _LENGTH, _WEIGHT, _GROWTH = range(3)  # the rows of `lanes`
 @inline
 def _times(source: Floats, t: int, matrix: Floats, labels: int, target: Floats, u: int) -> None:
     """target[u, j] = sum_i source[t, i] matrix[i, j]"""
-    for j in range(0, labels, LABEL_BLOCK):
-        a = b = c = d = splat(0.0)
+    for j in range(0, labels, BLOCK):
+        sums = zero_block()
         for i in range(labels):
-            value, row = load(source, (t, i, 0)), matrix[i]
-            a, b = fma(value, row[np.uint64(j)], a), fma(value, row[np.uint64(j + 1)], b)
-            c, d = fma(value, row[np.uint64(j + 2)], c), fma(value, row[np.uint64(j + 3)], d)
-        for k, result in enumerate((a, b, c, d)):
-            store(target, (u, j + k, 0), result)
+            sums = add_numbers(sums, load(source, (t, i, 0)), matrix, (i, j))
+        for k in range(BLOCK):
+            store(target, (u, j + k, 0), sums[k])
 
 
 @inline
@@ -89,23 +88,15 @@ def _backward(
 def _add_pairs(
     alpha: Floats, ahead: Floats, labels: int, longest: int, weight: Vector, pairs: Floats
 ) -> None:
-    """pairs[j, i] += weight sum_t alpha[t-1, i] ahead[t, j], in the lanes that have weight."""
-    for j in range(0, labels, LABEL_BLOCK):
+    """pairs[i, j] += weight sum_t alpha[t-1, i] ahead[t, j], in the lanes that have weight."""
+    for j in range(0, labels, BLOCK):
         for i in range(labels):
-            a = b = c = d = splat(0.0)
+            sums = zero_block()
             for t in range(1, longest):
-                value = load(alpha, (t - 1, i, 0))
-                a = fma(value, load(ahead, (t, j, 0)), a)
-                b = fma(value, load(ahead, (t, j + 1, 0)), b)
-                c = fma(value, load(ahead, (t, j + 2, 0)), c)
-                d = fma(value, load(ahead, (t, j + 3, 0)), d)
-            for k, result in enumerate((a, b, c, d)):
-                so_far = load(pairs, (j + k, i, 0))
-                store(
-                    pairs,
-                    (j + k, i, 0),
-                    where_less(0.0, weight, fma(result, weight, so_far), so_far),
-                )
+                sums = add_vectors(sums, load(alpha, (t - 1, i, 0)), ahead, (t, j, 0))
+            for k in range(BLOCK):
+                counted = where_less(0.0, weight, sums[k] * weight, 0.0)
+                store(pairs, (i, j + k, 0), load(pairs, (i, j + k, 0)) + counted)
 
 
 @inline
@@ -194,7 +185,7 @@ def forward_backward(
     if len(weights) != len(sequences) or len(path) not in (0, len(scores)):
         raise InputError("give a weight for each sequence, and a path with a label for each token")
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
-    pairs = np.zeros((0 if len(path) else len(potentials[0]), labels, LANES))
+    pairs = aligned_zeros((0 if len(path) else labels, len(potentials[0]), LANES))
     untrusted = _forward_backward(
         *(table, chain.padded_edges, potentials, sequences.groups, weights, path),
         *(log_z, pairs, path_pairs, sequences.scratch(4, labels), np.empty((3, LANES))),
@@ -204,7 +195,7 @@ def forward_backward(
         scores[:, :labels] = table[:, :labels]
     pair_counts = np.zeros(0)
     if len(pairs):
-        pair_counts = pairs[:labels].sum(axis=2).T * potentials[0, :labels, :labels]
+        pair_counts = pairs[:, :labels].sum(axis=2) * potentials[0, :labels, :labels]
     for sequence in np.isnan(log_z).nonzero()[0] if untrusted else ():
         start, end = sequences.bounds[sequence : sequence + 2]
         log_z[sequence], marginals, steps = log_space.posterior(scores[start:end, :labels], chain)

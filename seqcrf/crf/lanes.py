@@ -13,7 +13,6 @@ from seqcrf.native.jit import inline
 from seqcrf.native.simd import LANES64, load, maximum, splat, store, transpose, where_less
 
 LANES = LANES64
-LABEL_BLOCK = 4  # labels whose sums are held in registers together
 
 
 class Sequences:

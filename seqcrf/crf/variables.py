@@ -13,7 +13,8 @@ from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data, Support
 from seqcrf.native.tables import KeyTable
 
-STRETCH = (0.25, 300.0, 0)
+# A unit is (1 + count / _USUAL_COUNT) ** -_STRETCH. A stronger stretch costs iterations.
+_STRETCH, _USUAL_COUNT = 0.15, 100
 
 
 class Variables:
@@ -37,7 +38,7 @@ class Variables:
         self.magnitudes = data.attributes.magnitudes()
         magnitudes = np.concatenate([self.magnitudes[self._leaders[owner]], single])
         self.twins = np.concatenate([sizes[owner], single])
-        self.unit = (1 + counts / STRETCH[1]) ** -STRETCH[0] / np.sqrt(self.twins) / magnitudes
+        self.unit = (1 + counts / _USUAL_COUNT) ** -_STRETCH / np.sqrt(self.twins) / magnitudes
 
         # attributes x variables: the first twin adds to the scores for them all.
         factors = (self.twins * self.unit)[: states.nnz]
