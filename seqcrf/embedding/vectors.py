@@ -64,7 +64,9 @@ class Vectors:
         lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix, dtype=np.float64))
         lengths[lengths == 0] = 1
         cosines = self.matrix @ (self.matrix[row] / lengths[row]).astype(np.float32) / lengths
-        nearest = np.argsort(-cosines, kind="stable")[: n + 1]
+        cut = max(len(self) - n - 1, 0)
+        (near,) = (cosines >= np.partition(cosines, cut)[cut]).nonzero()
+        nearest = near[np.argsort(-cosines[near], kind="stable")]
         return [(self.words[i], float(cosines[i])) for i in nearest[nearest != row][:n]]
 
     def save(self, path: PathName) -> None:
