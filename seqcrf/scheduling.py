@@ -50,7 +50,7 @@ def connected(scheduler: str) -> Iterator[Any]:
         import dask
         from distributed import Client
     except ImportError:
-        raise InputError("a scheduler needs Dask; run pip install 'seqcrf[dask]'") from None
+        raise InputError("a scheduler needs Dask; run pip install 'dask[distributed]'") from None
     if not scheduler.strip():
         raise InputError("the scheduler's address is empty; give one such as tcp://HOST:8786")
     try:

@@ -40,4 +40,4 @@ class Penalty:
 
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).
 TAGGER_PENALTY = Penalty(c1=0.0, c2=1.0)
-TAGGER_STOPPING = Stopping(max_iterations=500, delta=1e-3)
+TAGGER_STOPPING = Stopping(max_iterations=500, delta=0.02)

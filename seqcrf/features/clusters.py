@@ -182,7 +182,7 @@ def _subject(name: str) -> str:
 def _known(vectors_of: Callable[[list[str]], Floats], words: Words) -> tuple[Ints, Floats]:
     """Which words have a vector, and their vectors."""
     points = vectors_of(words.written)
-    (known,) = points.any(axis=1).nonzero()
+    known = np.flatnonzero(points.any(axis=1))
     return known, points[known]
 
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
 from seqcrf.arrays import Ints
+from seqcrf.errors import InputError
 from seqcrf.features import context, document, spelling
 from seqcrf.features.batch import Batch
 from seqcrf.features.templates import Template, TokenTemplate, as_one_of
@@ -20,9 +21,16 @@ if TYPE_CHECKING:
     from seqcrf.features.clusters import Clusters
 
 
+# Far above real use. Past them, a small file could cost much memory or time for every word tagged.
+MOST_DIMENSIONS, MOST_PARTS, MOST_NESTING = 5000, 100, 2
+
+
 class TokenTagger(Protocol):
     @property
     def labels(self) -> list[str]: ...
+
+    @property
+    def knowledge(self) -> "Knowledge": ...
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]: ...
 
@@ -32,6 +40,25 @@ class Knowledge:
     clusters: "Clusters | None" = None
     lexicons: tuple[Lexicon, ...] = ()
     pos: TokenTagger | None = None
+
+    def __post_init__(self) -> None:
+        spaces, centres = (
+            (self.clusters.spaces, self.clusters.centres) if self.clusters else ([], {})
+        )
+        if (
+            max(len(spaces), len(centres), len(self.lexicons)) > MOST_PARTS
+            or sum(space.matrix.shape[1] for space in spaces) > MOST_DIMENSIONS
+            or self.nesting > MOST_NESTING
+        ):
+            raise InputError(
+                f"the model passes the limits of {MOST_DIMENSIONS:,} dimensions in all, "
+                f"{MOST_PARTS} sets of vectors, centres or lexicons, or {MOST_NESTING} nested POS "
+                "models; use fewer"
+            )
+
+    @property
+    def nesting(self) -> int:
+        return 1 + self.pos.knowledge.nesting if self.pos else 0
 
     @cached_property
     def terms(self) -> list[Terms]:

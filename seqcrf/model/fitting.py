@@ -28,7 +28,7 @@ from seqcrf.version import VERSION
 
 Watch = Callable[[Callable[[], Model]], None]
 
-_COMMON = 5  # tokens with an attribute, from which on it has a weight for every label
+_COMMON = 40  # tokens with an attribute, from which on it has a weight for every label
 
 
 class Fitter:

@@ -19,11 +19,6 @@ from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokeniser
 from seqcrf.version import VERSION
 
-# Far above real use. Past them, a small file could cost much memory or time for every word tagged.
-MOST_DIMENSIONS = 5000  # of all its sets of vectors together
-MOST_PARTS = 100  # sets of vectors, sets of centres, or lexicons
-MOST_NESTING = 2  # of POS models
-
 FORMAT = 1
 
 
@@ -38,7 +33,6 @@ def load(path: PathName) -> Model:
     try:
         tree = archive.read(path)
         if tree["format"] == FORMAT:
-            _check_size(tree)
             return _from_tree(tree)
         problem = (
             f"this model has format {int(tree['format'])}; upgrade seqcrf {VERSION} to read it"
@@ -63,18 +57,6 @@ def to_tree(model: Model) -> Tree:
         "lexicons": [lexicon.to_arrays() for lexicon in knowledge.lexicons],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Model) else None,
     }
-
-
-def _check_size(tree: Tree, depth: int = 0) -> None:
-    clusters = tree["clusters"] or {"spaces": [], "centres": {}}
-    parts = max(map(len, (clusters["spaces"], clusters["centres"], tree["lexicons"])))
-    dimensions = sum(space["matrix"].shape[1] for space in clusters["spaces"])
-    if parts > MOST_PARTS or dimensions > MOST_DIMENSIONS or depth > MOST_NESTING:
-        raise ValueError("it passes the limits on vectors, lexicons or POS models")
-    if any(len(set(views)) < len(views) for _, views in tree["plan"]):
-        raise ValueError("it repeats a feature")
-    if tree["pos"]:
-        _check_size(tree["pos"], depth + 1)
 
 
 def _from_tree(tree: Tree) -> Model:
@@ -115,6 +97,8 @@ def _plan(rows: list[tuple[str, list[int | str]]], knowledge: Knowledge) -> Plan
     views = [view for seen in plan.values() for view in seen]
     if len(views) > MOST_SLOTS or not all(map(is_view, views)):
         raise ValueError("its list of features is wrong")
+    if any(len(set(seen)) < len(seen) for seen in plan.values()):
+        raise ValueError("it repeats a feature")
     return plan
 
 

@@ -40,10 +40,10 @@ def _add(lookup: Lookup, wanted: Ints, rows: Ints, amounts: Floats, scores: Floa
     last = len(wanted) - 1
     for i in range(len(wanted)):
         prefetch(slots, home_slot(slots, wanted[min(i + 3 * _AHEAD, last)]))
-        likely = max(slots[home_slot(slots, wanted[min(i + 2 * _AHEAD, last)])], 0)
+        likely = np.maximum(slots[home_slot(slots, wanted[min(i + 2 * _AHEAD, last)])], 0)
         prefetch(keys, likely)
         prefetch(bounds, likely)
-        likely = max(slots[home_slot(slots, wanted[min(i + _AHEAD, last)])], 0)
+        likely = np.maximum(slots[home_slot(slots, wanted[min(i + _AHEAD, last)])], 0)
         prefetch(labels, bounds[likely])
         prefetch(values, bounds[likely])
         attribute = slots[key_slot(slots, keys, wanted[i])]

@@ -27,7 +27,7 @@ _STYLE = {
 
 def _chart(description: str, size: tuple[float, float], draw: Callable[[Any], None]) -> str:
     if not find_spec("matplotlib"):
-        return note("For a chart here, install matplotlib: pip install 'seqcrf[plot]'")
+        return note("For a chart here, run pip install matplotlib")
     from matplotlib import style
     from matplotlib.figure import Figure
 

@@ -93,7 +93,7 @@ def test_pages_in_a_browser(site, tmp_path):
 def test_a_page_without_matplotlib_keeps_its_tables(model, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     page = pages.page(seqcrf.inspect(model))
-    assert "seqcrf[plot]" in page and "<table>" in page and "<img" not in page
+    assert "pip install matplotlib" in page and "<table>" in page and "<img" not in page
 
 
 def test_a_notebook_shows_the_whole_text_and_every_mention():
