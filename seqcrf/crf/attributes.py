@@ -12,10 +12,7 @@ from seqcrf.native.tables import KeyTable
 
 Matrix: TypeAlias = sparse.csr_array
 
-
-def one_hot(columns: Ints, width: int) -> Matrix:
-    rows = len(columns)
-    return Matrix((np.ones(rows), columns, np.arange(rows + 1)), shape=(rows, width))
+_ORDINARY = 10  # values up to this size need no scaling
 
 
 @dataclass(frozen=True)
@@ -48,9 +45,10 @@ class Attributes:
         return Attributes(*(Matrix((change(m.data), m.indices, m.indptr), m.shape) for m in parts))
 
     def magnitudes(self) -> Floats:
-        """Each attribute's mean absolute value, or 1 if that is less."""
-        if all((abs(part.data) <= 1).all() for part in (self.direct, self.uses, self.bundles)):
-            return np.ones(self.count)
+        """Each attribute's mean absolute value, or 1 if that is less or all values are small."""
+        parts = (self.direct, self.uses, self.bundles)
+        if all(abs(part.data).max(initial=0) <= _ORDINARY for part in parts):
+            return np.broadcast_to(1.0, self.count)
         everywhere = np.ones(self.direct.shape[0])
         sums, counts = (self.mapped(each).summed_by(everywhere) for each in (np.abs, np.ones_like))
         return np.maximum(sums / np.maximum(counts, 1), 1)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, owners_of
+from seqcrf.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd import LANES64, Vector, fma, load, prefetch, splat, store
@@ -77,19 +77,14 @@ def _pass_back(
 
 
 class Block:
-    """`links` is rows x the table's rows, and `cells` rows x effects. Effect e adds weight
-    weight_of[e] to label label_of[e]."""
+    """`links` is rows x the table's rows."""
 
-    def __init__(
-        self, links: Matrix, cells: Matrix, weight_of: Ints, label_of: Ints, width: int
-    ) -> None:
+    def __init__(self, links: Matrix, cells: Cells) -> None:
         self.rows = int(links.shape[0])
         values = np.zeros(0) if (links.data == 1).all() else links.data
         rows = np.pad(links.indices.astype(np.uint32), (0, int(_AHEAD)))
         self._links = (links.indptr.astype(np.uint32), rows, values)
-        places = owners_of(cells.indptr) * width + label_of[cells.indices]
-        which = weight_of[cells.indices]
-        self._cells = (places.astype(np.uint32), which.astype(np.uint32), cells.data)
+        self._cells = (cells[0].astype(np.uint32), cells[1].astype(np.uint32), cells[2])
 
     def fill(self, block: Floats, table: Floats, weights: Floats) -> None:
         _fill(block, block.reshape(-1), table, self._links, weights, self._cells)

@@ -44,7 +44,8 @@ class Data:
         """labels x tokens: each token's amount, or 1, in the row of its gold label."""
         (known,) = (self.gold != UNKNOWN).nonzero()
         values = np.ones(len(known)) if amounts is None else amounts[known]
-        return Matrix((values, (self.gold[known], known)), (self.rules.labels, len(self.gold)))
+        places = self.gold[known].astype(np.int32), known.astype(np.int32)
+        return Matrix((values, places), (self.rules.labels, len(self.gold)))
 
     def pair_counts(self, amounts: Floats | None = None) -> Floats:
         """labels x labels: how often each gold pair occurs, or the sum of its tokens' amounts."""

@@ -46,24 +46,32 @@ def _cut(rows: Ints, symbols: Ints, ends_run: Bools, cuts: Ints, token_runs: Int
 def factored(matrix: Matrix) -> Attributes:
     """The same entries, stored zeros among them. The matrix may have any numeric type."""
     numbers, cuts, token_runs = _runs(matrix)
-    counts = np.bincount(numbers)
+    counts = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+    np.add.at(counts, numbers, 1)
     example = np.zeros(len(counts), np.int32)
     example[numbers] = np.arange(len(numbers), dtype=np.int32)
-    lengths = np.diff(cuts)
-    sizes = lengths[example]
+    sizes = cuts[example + 1] - cuts[example]
     worthwhile = counts * (sizes - 1) > sizes + _ROW_COST
     bundled = worthwhile[numbers]
 
     def rows_of(runs: Ints, bounds: Ints) -> Matrix:
         """Row i has the entries of runs[bounds[i]:bounds[i + 1]]."""
-        entries = ranges(cuts[runs], lengths[runs])
-        starts = bounds_of(lengths[runs])[bounds].astype(matrix.indptr.dtype)
+        lengths = cuts[runs + 1] - cuts[runs]
+        entries = ranges(cuts[runs], lengths)
+        starts = bounds_of(lengths)[bounds].astype(matrix.indptr.dtype)
         parts = (matrix.data[entries].astype(np.float64), matrix.indices[entries], starts)
         return Matrix(parts, (len(bounds) - 1, matrix.shape[1]))
 
-    count, used = int(worthwhile.sum()), bounds_of(bundled)[token_runs]
+    count, used = (
+        int(worthwhile.sum()),
+        np.cumsum(np.append(False, bundled), dtype=cuts.dtype)[token_runs],
+    )
     bundle_of = worthwhile.cumsum(dtype=np.int32) - 1
-    uses = (np.ones(used[-1]), bundle_of[numbers[bundled]], used.astype(matrix.indptr.dtype))
+    uses = (
+        np.ones(used[-1], np.int8),
+        bundle_of[numbers[bundled]],
+        used.astype(matrix.indptr.dtype),
+    )
     return Attributes(
         rows_of((~bundled).nonzero()[0], token_runs - used),
         Matrix(uses, (matrix.shape[0], count)),
@@ -82,7 +90,10 @@ def _runs(matrix: Matrix) -> tuple[Ints, Ints, Ints]:
     _sketch(rows, symbols, followers)
     ends_run = np.unpackbits(followers.view(np.uint8)).reshape(-1, 64).sum(axis=1) >= _MANY
     ends_run[other] = True
-    cuts, token_runs = np.zeros(len(symbols) + 1, np.int64), np.zeros(len(rows), np.int64)
+    cuts, token_runs = (
+        np.zeros(len(symbols) + 1, matrix.indptr.dtype),
+        np.zeros(len(rows), np.int64),
+    )
     _cut(rows, symbols, ends_run, cuts, token_runs)
     cuts = cuts[: token_runs[-1] + 1]
 

@@ -94,9 +94,13 @@ class Objective:
         self, data: Data, variables: Variables, penalty: Penalty, workers: Workers
     ) -> None:
         self._variables = variables
-        self.l1 = penalty.c1 * variables.twins * variables.unit
-        self._l2 = penalty.c2 * variables.twins * variables.unit**2
         self._design = Design(data, variables, workers)
+        self._l2 = penalty.c2 * variables.twins() * variables.unit**2
+        self.l1 = (
+            penalty.c1 * variables.twins() * variables.unit
+            if penalty.c1
+            else np.zeros(len(variables))
+        )
         self._parts = [_Part(data, *part) for part in pairwise(self._design.parts)]
         whole = np.repeat(
             [not part.is_partial for part in self._parts], np.diff(self._design.parts)

@@ -55,4 +55,5 @@ def train(
     with Workers(threads) as workers, Bar("Training") as bar:
         objective = Objective(data, variables, penalty, workers)
         result = lbfgs.minimise(objective, first, stopping, objective.l1, memories, workers, report)
+    del objective  # makes room for the weights
     return fit_at(result.x, result.losses, result.reason)

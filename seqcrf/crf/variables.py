@@ -7,7 +7,7 @@ one with large values, is smaller, which evens out the curvature and saves itera
 
 import numpy as np
 
-from seqcrf.arrays import Floats, owners_of
+from seqcrf.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data, Support
@@ -21,32 +21,39 @@ class Variables:
     """First those of the attributes, and then `pairs`, those of the transitions."""
 
     def __init__(self, data: Data, support: Support) -> None:
-        family = data.attributes.twins()
-        sizes = np.bincount(family)
-        self._family, self._rules, self.transitions = family, data.rules, support.transitions
+        self._family = family = data.attributes.twins().astype(np.int32)
+        self._rules, self.transitions = data.rules, support.transitions
         # Families are numbered as first seen, so each one's first attribute sets a new record.
-        (self._leaders,) = np.diff(np.maximum.accumulate(family), prepend=-1).nonzero()
-        self._states = states = support.states[self._leaders]
-        self.pairs, self._owner = slice(states.nnz, None), owners_of(states.indptr)
+        self._leads = np.diff(np.maximum.accumulate(family), prepend=-1) > 0
+        states = support.states[self._leads]
+        self._bounds, self._column = states.indptr.astype(np.int32), states.indices.astype(np.int32)
+        self.pairs = slice(states.nnz, None)
         columns = [np.eye(data.rules.labels), *([] if support.shared is None else [support.shared])]
-        self._columns, owner = Matrix(np.vstack(columns)), self._owner
-        self.spread = self._columns[states.indices]  # variables x the labels that each adds to
+        self._columns = Matrix(np.vstack(columns))  # the labels that each column adds to
 
-        pair_counts = data.pair_counts()[support.transitions]
-        single = np.ones(len(pair_counts))
-        counts = np.concatenate([states.data, pair_counts])
         self.magnitudes = data.attributes.magnitudes()
-        magnitudes = np.concatenate([self.magnitudes[self._leaders[owner]], single])
-        self.twins = np.concatenate([sizes[owner], single])
-        self.unit = (1 + counts / _USUAL_COUNT) ** -_STRETCH / np.sqrt(self.twins) / magnitudes
-
-        # attributes x variables: the first twin adds to the scores for them all.
-        factors = (self.twins * self.unit)[: states.nnz]
-        places = (self._leaders[owner], np.arange(states.nnz))
-        self.owners = Matrix((factors, places), shape=(data.attributes.count, states.nnz))
+        counts = np.concatenate([states.data, data.pair_counts()[support.transitions]])
+        self.unit = (1 + counts / _USUAL_COUNT) ** -_STRETCH
+        self.unit /= np.sqrt(self.twins())
+        self.unit[: states.nnz] /= self.magnitudes[self._leads].repeat(np.diff(self._bounds))
 
     def __len__(self) -> int:
         return len(self.unit)
+
+    def twins(self) -> Floats:
+        """How many weights each variable stands for."""
+        sizes = np.bincount(self._family).repeat(np.diff(self._bounds))
+        return np.concatenate([sizes, np.ones(self.transitions.sum())])
+
+    def effects(self) -> tuple[Matrix, Ints, Ints]:
+        """An effect is one variable's addition to one label. Returns attributes x effects, in which
+        the first twin adds for them all, and each effect's variable and label."""
+        spread = self._columns[self._column]
+        variable = np.arange(len(self._column), dtype=np.int32).repeat(np.diff(spread.indptr))
+        spread.data *= (self.twins() * self.unit)[variable]
+        bounds = spread.indptr[self._bounds[np.append(0, self._leads.cumsum())]]
+        entries = (spread.data, np.arange(spread.nnz, dtype=bounds.dtype), bounds)
+        return Matrix(entries, (len(self._leads), spread.nnz)), variable, spread.indices
 
     def chain(self, x: Floats) -> Chain:
         transitions = self._rules.transitions.copy()
@@ -55,8 +62,8 @@ class Variables:
 
     def states(self, x: Floats) -> Matrix:
         """attributes x labels"""
-        states, weights = self._states, (x * self.unit)[: self._states.nnz]
-        own = Matrix((weights, states.indices, states.indptr), shape=states.shape)
+        entries = ((x * self.unit)[: len(self._column)], self._column, self._bounds)
+        own = Matrix(entries, (len(self._bounds) - 1, self._columns.shape[0]))
         if self._columns.shape[0] > self._rules.labels:
             own = own @ self._columns
             own.sort_indices()
@@ -66,13 +73,14 @@ class Variables:
         """The x of least penalty that comes closest to these weights, with twins averaged."""
         from scipy.sparse.linalg import lsqr
 
-        labels, spread, count = self._rules.labels, self.spread, len(self._family)
-        variable = owners_of(spread.indptr)
-        cells = KeyTable(self._owner[variable] * labels + spread.indices)
+        labels, count = self._rules.labels, len(self._family)
+        spread = self._columns[self._column].tocoo()
+        family = self._bounds.searchsorted(spread.row, "right") - 1
+        cells = KeyTable(family * labels + spread.col)
         sums = Matrix((np.ones(count), (self._family, np.arange(count)))) @ states
         weights = np.zeros(0)
         if spread.nnz:
-            effects = Matrix((spread.data, (cells.numbers, variable)))
+            effects = Matrix((spread.data, (cells.numbers, spread.row)))
             weights = lsqr(effects, sums[np.divmod(cells.keys, labels)], atol=1e-12, btol=1e-12)[0]
         steps = np.nan_to_num(transitions[self.transitions], neginf=0)
-        return np.concatenate([weights, steps]) / self.twins / self.unit
+        return np.concatenate([weights, steps]) / self.twins() / self.unit

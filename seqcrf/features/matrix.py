@@ -24,41 +24,43 @@ class _Columns:
 
 
 def _by_rows(columns: Ints, width: int) -> Matrix:
-    """Ones at (row, columns[row, k]), wherever that column is not negative."""
+    """Ones, a byte each, at (row, columns[row, k]) wherever that column is not negative."""
     present = columns >= 0
     bounds = bounds_of(present.sum(axis=1))
-    entries = (np.ones(bounds[-1]), columns[present], bounds.astype(np.int32))
+    entries = (np.ones(bounds[-1], np.int8), columns[present], bounds.astype(np.int32))
     return Matrix(entries, shape=(len(columns), width))
 
 
 def attribute_matrix(extractor: Extractor, batch: Batch) -> tuple[Attributes, Ints]:
     """The attributes, and the key of each. A bundle is one word seen through one view."""
-    sources, columns = extractor.sources(batch), _Columns()
-    views, words = extractor.word_views, batch.types.words
-
-    seen = np.append(batch.words, -1)[sources[:views]]  # (views, tokens)
-    used = np.zeros((len(words) + 1, views), bool)  # the last row takes the -1s
-    used[seen, np.arange(views)[:, None]] = True
-    used[-1] = False
-    bundle_of = np.where(used, used.cumsum(dtype=np.int32).reshape(used.shape) - 1, -1)
-    bundle_count = int(used.sum())
-    uses = _by_rows(bundle_of[seen.T, np.arange(views)], bundle_count)
-
+    columns = _Columns()
+    uses, bundle_of, direct = _of_tokens(extractor, batch, columns)
     entries: list[tuple[Floats, Ints, Ints]] = []
-    for marks in extractor.word_marks(words, batch.strings):
+    for marks in extractor.word_marks(batch.types.words, batch.strings):
         for slot, view in marks.slots:
             bundles = bundle_of[marks.owners, view]
             kept = (bundles >= 0) & (marks.codes >= 0)
             entries.append(
                 (marks.values[kept], bundles[kept], columns.take(slot, marks.codes[kept]))
             )
+    values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
+    entries.clear()
+    bundled = Matrix((values, (rows, numbers)), shape=(uses.shape[1], columns.count))
+    return Attributes(_by_rows(direct, columns.count), uses, bundled), np.concatenate(columns.keys)
+
+
+def _of_tokens(extractor: Extractor, batch: Batch, columns: _Columns) -> tuple[Matrix, Ints, Ints]:
+    """tokens x bundles, the bundle of each word and view, and each token's own columns."""
+    sources, views = extractor.sources(batch), np.arange(extractor.word_views)
+    seen = np.append(batch.words, -1).astype(np.int32)[sources[: len(views)].T]  # (tokens, views)
+    used = np.zeros((len(batch.types.words) + 1, len(views)), bool)  # the last row takes the -1s
+    used[seen, views] = True
+    used[-1] = False
+    bundle_of = np.where(used, used.cumsum(dtype=np.int32).reshape(used.shape) - 1, -1)
 
     codes = extractor.token_codes(batch)
     direct = np.full((len(batch), len(extractor.token_slots)), -1, np.int32)
     for own, (slot, view, row) in zip(direct.T, extractor.token_slots, strict=True):
         here = np.append(codes[row], -1)[sources[view]]
         own[here >= 0] = columns.take(slot, here[here >= 0])
-
-    values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
-    bundled = Matrix((values, (rows, numbers)), shape=(bundle_count, columns.count))
-    return Attributes(_by_rows(direct, columns.count), uses, bundled), np.concatenate(columns.keys)
+    return _by_rows(bundle_of[seen, views], int(used.sum())), bundle_of, direct

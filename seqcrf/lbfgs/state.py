@@ -47,7 +47,7 @@ def _combine(
         combined = splat(0.0)
         for row in range(len(basis)):
             combined = fma(coefficients[row], load_widened(basis, (row, i)), combined)
-        store(d, i, combined)
+        store_narrowed(d, i, combined)
         store_narrowed(p, i, load_widened(basis, (len(basis) - 1, i)))
 
 
@@ -61,10 +61,10 @@ def _move(
         penalty = square = fall = splat(0.0)
         for i in range(block * _BLOCK, min((block + 1) * _BLOCK, len(x)), LANES64):
             old, slope = load(origin, i), load_widened(p, i)
-            new = fma(step, load(d, i), old)
+            new = fma(step, load_widened(d, i), old)
             if len(l1):
                 if cautious:
-                    new = where_less(load(d, i) * slope, 0.0, new, old)
+                    new = where_less(load_widened(d, i) * slope, 0.0, new, old)
                 # A weight keeps its sign; one at zero may only go downhill.
                 side = where_less(0.0, old * old, old, 0.0 - slope)
                 new = where_less(0.0, new * side, new, 0.0)
@@ -122,8 +122,8 @@ class State:
     ) -> None:
         self._objective, self._size, self._memories = objective, len(start), memories
         padded = round_up(len(start), LANES64)
-        self._origin, self._x, self._old_g, self._g, self._d = aligned_zeros((5, padded))
-        self._p = aligned_zeros((padded,), np.float32)  # at the accepted point
+        self._origin, self._x, self._old_g, self._g = aligned_zeros((4, padded))
+        self._d, self._p = aligned_zeros((2, padded), np.float32)  # p at the accepted point
         self._origin[: len(start)] = start
         self._l1 = np.pad(l1, (0, padded - len(l1))) if l1.any() else np.zeros(0)
         self._basis = aligned_zeros((2 * memories + 1, padded), np.float32)

@@ -43,10 +43,16 @@ class Fitter:
         self, corpus: Corpus, groups: list[str], sources: Sources, seed: int, threads: int | None,
         centres: dict[str, Floats] | None = None, start: Model | None = None,
     ) -> None:  # fmt: skip
-        self._corpus, self._threads, coding = corpus, threads, corpus.coding
+        coding = self._coding = corpus.coding
+        self._tokeniser, self._threads = corpus.tokeniser, threads
         if coding.per_token:  # plain tags make no mentions to be consistent about
             groups = [group for group in groups if group != "consistency"]
-        self._record = {"version": VERSION, "features": groups, "seed": seed}
+        self._record = {
+            "version": VERSION,
+            "features": groups,
+            "seed": seed,
+            "corpus": corpus.counts,
+        }
         met = WordTypes()
         met.number(corpus.tokens)
         # In the order met, a model's words would spell out its first training sentences.
@@ -76,7 +82,6 @@ class Fitter:
         def model_of(fit: Fit) -> Model:
             history = {
                 **self._record,
-                "corpus": self._corpus.counts,
                 "attributes": len(self._keys),
                 "penalty": asdict(penalty),
                 "stopping": asdict(stopping),
@@ -84,7 +89,7 @@ class Fitter:
                 "stopped": fit.reason,
             }
             parts = (self._plan, self._knowledge, self._weights(fit), fit.chain)
-            return Model(self._corpus.coding, self._corpus.tokeniser, *parts, history=history)
+            return Model(self._coding, self._tokeniser, *parts, history=history)
 
         def relay(_: list[float], so_far: Callable[[], Fit]) -> None:
             if watch:
@@ -100,14 +105,14 @@ class Fitter:
         table = Matrix((weights.values, weights.labels, weights.bounds), shape)
         (known,) = (found >= 0).nonzero()
         rows = Matrix((np.ones(len(known)), (known, found[known])), (len(found), shape[0]))
-        same = np.equal.outer(model.coding.labels, self._corpus.coding.labels).astype(float)
+        same = np.equal.outer(model.coding.labels, self._coding.labels).astype(float)
         transitions = same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
         return rows @ table @ Matrix(same), transitions
 
     def _weights(self, fit: Fit) -> Weights:
         """The learnt and the fixed weights that are not 0, in the order of their keys."""
         keys, parts = [self._keys], [fit.states]
-        for name, table in fixed_weights(len(self._corpus.coding.kinds)).items():
+        for name, table in fixed_weights(len(self._coding.kinds)).items():
             if name in self._plan:
                 keys.append(key(self._extractor.slots.index((name, 0)), np.arange(len(table))))
                 parts.append(Matrix(table))

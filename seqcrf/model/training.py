@@ -88,9 +88,11 @@ def train(
         model.merge_labels, model.history["inputs"] = merge_labels, inputs + sources.inputs
         return model
 
+    del labelled
     with Checkpoint(checkpoint, finish) as keep:
         sources = gather(texts, spaces, lexicons, pos, seed, threads)
         fitter = Fitter(corpus, chosen, sources, seed, threads, start=earlier)
+        del corpus  # its tokens take as much memory as the optimiser
         models = (fitter.fit(penalty, stopping, keep) for penalty in penalties)
         return finish(next(models) if dev is None else _best_on(held_out, models, threads))
 
