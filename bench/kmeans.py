@@ -108,13 +108,17 @@ def compare(name, points, k, options):
         "scikit-learn": lambda: scikit.fit(points).cluster_centers_,
         "faiss": lambda: run_faiss(points, k, seed, start, iterations).centroids,
     }
+    # With the same hindsight, the iterations in which seqcrf comes level with faiss.
+    enough = EQUAL * inertia(points, sides["faiss"]())
+    needed = sum(each > enough for each in kmeans.fit(points, k, seed, options.threads).trace)
+    sides["level"] = lambda: kmeans.fit(points, k, seed, options.threads, max_iterations=needed)
     timings = harness.in_turns(sides, options.repeats)
-    own = timings.pop("seqcrf")
+    own, level = timings.pop("seqcrf"), timings.pop("level")
     cells = [name, f"{points.shape[1]}, {k}", f"{own.median:.2f}"]
     for peer in timings.values():
         excess = inertia(points, own.result) / inertia(points, peer.result) - 1
         cells += [f"{peer.median:.2f}", f"{harness.ratio(peer, own):.1f}x", f"{excess:+.2%}"]
-    harness.print_row(*cells, iterations)
+    harness.print_row(*cells, iterations, f"{harness.ratio(timings['faiss'], level):.1f}x")
 
 
 def main():
@@ -131,7 +135,8 @@ def main():
     blas = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{options.threads} threads; the peers' BLAS kernels: {', '.join(sorted(blas))}")
     peers = [(f"{peer} s", "ratio", "our inertia") for peer in ("scikit-learn", "faiss")]
-    harness.print_header("case", "d, k", "seqcrf s", *peers[0], *peers[1], "faiss iterations")
+    extras = ("faiss iterations", "stopped at faiss's inertia")
+    harness.print_header("case", "d, k", "seqcrf s", *peers[0], *peers[1], *extras)
     with np.load(source) as vectors, threadpool_limits(options.threads):
         for name in options.cases:
             kind, n, k = CASES[name]
