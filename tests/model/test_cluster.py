@@ -104,5 +104,5 @@ def test_no_scheduler_or_no_dask_gets_a_message(monkeypatch):
         with pytest.raises(InputError, match="no Dask scheduler answers"):
             list(scheduling.run(abs, [1], address))
         monkeypatch.setitem(sys.modules, "distributed", None)
-        with pytest.raises(InputError, match=r"seqcrf\[dask\]"):
+        with pytest.raises(InputError, match="pip install"):
             list(scheduling.run(abs, [1], address))
