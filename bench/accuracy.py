@@ -1,4 +1,4 @@
-"""Test scores, each from one `seqcrf train` command that sees only the training set."""
+"""Test scores, each from one `seqcrf train` command. Two also train on the dev set."""
 
 import argparse
 import shlex
@@ -18,6 +18,7 @@ MEDIC, DRUGS, HPO, DOID = (
     f"--lexicon lexicons/{name}.gz"
     for name in ("CTD_diseases.tsv", "drugs.txt", "hp.obo", "doid.obo")
 )
+CLINICAL = f"--text text/clinical {TEXT} {MEDIC} {DRUGS} {HPO} {DOID}"
 CASES = {
     "ncbi": (*NCBI, ONE),
     "ncbi-classes": (*NCBI, ""),
@@ -28,7 +29,9 @@ CASES = {
     "ncbi-all": (*NCBI, f"{ONE} {TEXT} {MEDIC}"),
     "ncbi-classes-all": (*NCBI, f"{TEXT} {MEDIC}"),
     "bc5cdr-all": (*CDR, f"{TEXT} {MEDIC} {DRUGS}"),
-    "mtsamples-all": (*MTSAMPLES, f"--text text/clinical {TEXT} {MEDIC} {DRUGS} {HPO} {DOID}"),
+    "mtsamples-all": (*MTSAMPLES, CLINICAL),
+    "ncbi-all-with-dev": (*NCBI, f"ncbi-disease/NCBIdevelopset_corpus.txt {ONE} {TEXT} {MEDIC}"),
+    "mtsamples-all-with-dev": (*MTSAMPLES, f"mtsamples-ner/valid.tsv {CLINICAL}"),
 }
 
 

@@ -24,6 +24,9 @@ from seqcrf.text.document import merged
 
 NCBI = "ncbi-disease/NCBItrainset_corpus.txt"
 L2, L1_L2 = crf.Penalty(0, 1), crf.Penalty(0.1, 0.1)
+# Under L1 the peer goes on for many minutes. Cutting it short lowers the ratio, not raises it:
+# seqcrf still runs until it converges.
+PEER_ITERATIONS = 500
 # name: corpus, the label to merge into, whether to code mentions as BIO, penalty
 CASES = {
     "ncbi-l2": (NCBI, "Disease", False, L2),
@@ -49,7 +52,8 @@ def load(path, merge, as_bio):
 def peer_trainer(data, penalty):
     matrix = data.attributes.flattened()
     names = np.array(list(map(str, range(matrix.shape[1]))), object)[matrix.indices]
-    trainer = pycrfsuite.Trainer(params={"c1": penalty.c1, "c2": penalty.c2}, verbose=False)
+    settings = {"c1": penalty.c1, "c2": penalty.c2, "max_iterations": PEER_ITERATIONS}
+    trainer = pycrfsuite.Trainer(params=settings, verbose=False)
     for start, end in pairwise(data.sequences.bounds):
         rows = (slice(*matrix.indptr[t : t + 2]) for t in range(start, end))
         items = [dict(zip(names[row], matrix.data[row].tolist(), strict=True)) for row in rows]

@@ -5,6 +5,7 @@ import click
 
 from seqcrf import formats
 from seqcrf.evaluation.scores import evaluate
+from seqcrf.features.groups import GROUPS, VECTORS
 
 _HELD_OUT = 5  # every fifth note
 _SHOWN = 2
@@ -39,9 +40,11 @@ def command(output: Path | None) -> None:
     held_out = notes[::_HELD_OUT]
     training = [note for number, note in enumerate(notes) if number % _HELD_OUT]
 
-    click.echo(f"Learning word vectors, clusters and a CRF from {len(training)} notes.", err=True)
+    click.echo(f"Learning vectors, clusters and a CRF from {len(training)} notes.", err=True)
     with Corpus.from_texts([note.text for note in training]) as text:
-        model = train(training, vectors=learn_vectors(text, seed=0, threads=1))
+        vectors = learn_vectors(text, seed=0, threads=1)
+    features = [name for name, group in GROUPS.items() if group.needs in ("", VECTORS)]
+    model = train(training, vectors=vectors, features=features)
     tagged = list(model.tag_many(held_out))
 
     click.echo(f"\n{_SHOWN} of the {len(held_out)} notes that it has not seen:\n")

@@ -57,7 +57,8 @@ def lay_out(data: Data, variables: Variables, width: int) -> Layout:
     own = cells_of(np.arange(len(common)), common, variables.magnitudes[common])
     cuts = _cuts(attributes.bundles.indptr, max(attributes.bundles.nnz / _BLOCKS, _LEAST_ENTRIES))
     bundles = [(len(common) + a, block_of(attributes.bundles[a:b])) for a, b in pairwise(cuts)]
-    parts = _cuts(bounds, max(min(bounds[-1] / _BLOCKS, _MOST_CELLS / width), _LEAST_TOKENS))
+    least = max(_LEAST_TOKENS, 8 * width)  # each block has labels x labels pair counts to keep
+    parts = _cuts(bounds, max(min(bounds[-1] / _BLOCKS, _MOST_CELLS / width), least))
     tokens = [
         block_of(attributes.direct[a:b], attributes.uses[a:b]) for a, b in pairwise(bounds[parts])
     ]

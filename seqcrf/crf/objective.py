@@ -82,9 +82,8 @@ class _Part:
             for each in (scores, fitting)
         )
         scores -= fitting
-        return (
-            (free.log_z - bound.log_z) * self._weights
-        ).sum(), free.pair_counts - bound.pair_counts
+        surprises = (free.log_z - bound.log_z) * self._weights
+        return surprises.sum(), free.pair_counts - bound.pair_counts
 
 
 class Objective:
@@ -96,11 +95,9 @@ class Objective:
         self._variables = variables
         self._design = Design(data, variables, workers)
         self._l2 = penalty.c2 * variables.twins() * variables.unit**2
-        self.l1 = (
-            penalty.c1 * variables.twins() * variables.unit
-            if penalty.c1
-            else np.zeros(len(variables))
-        )
+        self.l1: Floats = np.zeros(len(variables))  # untouched zeros take no memory
+        if penalty.c1:
+            self.l1 = penalty.c1 * variables.twins() * variables.unit
         self._parts = [_Part(data, *part) for part in pairwise(self._design.parts)]
         whole = np.repeat(
             [not part.is_partial for part in self._parts], np.diff(self._design.parts)
@@ -110,10 +107,8 @@ class Objective:
 
     def __call__(self, x: Floats, gradient: Floats) -> float:
         variables, chain = self._variables, self._variables.chain(x)
-        losses, counts = (
-            np.empty(len(self._parts)),
-            np.empty((len(self._parts), *chain.transitions.shape)),
-        )
+        losses = np.empty(len(self._parts))
+        counts = np.empty((len(self._parts), *chain.transitions.shape))
 
         def visit(k: int, scores: Floats) -> None:
             losses[k], counts[k] = self._parts[k].loss(scores, chain)
