@@ -1,4 +1,4 @@
-"""Waits before any work is done: the first run's compiling, and the start of every later process."""
+"""Waits before any work: the first run's compiling, and the start of every later process."""
 
 import sys
 import tempfile
