@@ -27,6 +27,7 @@ L2, L1_L2 = crf.Penalty(0, 1), crf.Penalty(0.1, 0.1)
 # Under L1 the peer goes on for many minutes. Cutting it short lowers the ratio, not raises it:
 # seqcrf still runs until it converges.
 PEER_ITERATIONS = 500
+BOTH_ITERATIONS = {"genia-pos": 100}  # the peer takes over a second for each
 # name: corpus, the label to merge into, whether to code mentions as BIO, penalty
 CASES = {
     "ncbi-l2": (NCBI, "Disease", False, L2),
@@ -49,10 +50,10 @@ def load(path, merge, as_bio):
     return replace(data, gold=gold, rules=crf.Chain(np.zeros((len(names), len(names)))))
 
 
-def peer_trainer(data, penalty):
+def peer_trainer(data, penalty, iterations):
     matrix = data.attributes.flattened()
     names = np.array(list(map(str, range(matrix.shape[1]))), object)[matrix.indices]
-    settings = {"c1": penalty.c1, "c2": penalty.c2, "max_iterations": PEER_ITERATIONS}
+    settings = {"c1": penalty.c1, "c2": penalty.c2, "max_iterations": iterations}
     trainer = pycrfsuite.Trainer(params=settings, verbose=False)
     for start, end in pairwise(data.sequences.bounds):
         rows = (slice(*matrix.indptr[t : t + 2]) for t in range(start, end))
@@ -81,11 +82,13 @@ def main():
         data = load(*corpus)
         flat = replace(data, attributes=crf.Attributes.plain(data.attributes.flattened()))
         crf.train(data, penalty, crf.Stopping(max_iterations=1))  # loads the compiled kernels
+        limit = BOTH_ITERATIONS.get(case)
+        stopping = crf.Stopping(max_iterations=limit)
         sides = {
-            "peer": partial(run_peer, peer_trainer(data, penalty)),
-            "ours": partial(crf.train, data, penalty),
-            "one": partial(crf.train, data, penalty, threads=1),
-            "flat": partial(crf.train, flat, penalty),
+            "peer": partial(run_peer, peer_trainer(data, penalty, limit or PEER_ITERATIONS)),
+            "ours": partial(crf.train, data, penalty, stopping),
+            "one": partial(crf.train, data, penalty, stopping, threads=1),
+            "flat": partial(crf.train, flat, penalty, stopping),
         }
         peer, ours, *others = harness.in_turns(sides, options.repeats).values()
         log, fit = peer.result, ours.result
