@@ -8,12 +8,14 @@ import re
 import tempfile
 import zlib
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from bench.harness import CORPORA, arguments, in_turns, print_header, print_row
+from bench.harness import CORPORA, arguments, in_turns, print_header, print_row, ratio
+from seqcrf import train
 from seqcrf.formats import read
 from seqcrf.lexicons import read_lexicon
 from seqcrf.native.tables import StringTable
@@ -69,8 +71,13 @@ def time_lexicon(title, path, texts, repeats):
         "keys": lambda: lexicon.keys(words),
         "match": lambda: lexicon.match(tokens, keys.take(numbers, 0)),
     }
+    for name, given in {"without": None, "with": lexicon}.items():
+        model = train(NCBI, merge_labels="Disease", lexicons=given)
+        model.tag(texts[0])
+        sides[name] = lambda m=model: list(replace(m).tag_many(texts))  # a copy has met no word
     times = in_turns(sides, repeats)
-    print_header("Lexicon", "Forms", "MB", "Read", "Load", "Keys, a word", "Match, a token", "Hits")
+    columns = ("Forms", "MB", "Read", "Load", "Keys, a word", "Match, a token", "Hits")
+    print_header("Lexicon", *columns, "Tagging time, with over without")
     print_row(
         title,
         f"{len(lexicon):,}",
@@ -80,6 +87,7 @@ def time_lexicon(title, path, texts, repeats):
         f"{times['keys'].median / len(words) * 1e6:.1f} µs",
         f"{times['match'].median / len(tokens) * 1e9:.0f} ns",
         f"{len(times['match'].result.first) / len(tokens):.2f} a token",
+        f"{ratio(times['with'], times['without']):.2f}",
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.features.batch import Batch, Strings
-from seqcrf.features.extractor import Extractor
+from seqcrf.features.extractor import Extractor, WordMarks
 from seqcrf.features.templates import CODE_BITS
 from seqcrf.native.jit import kernel
 from seqcrf.native.simd import LANES64, load, prefetch, splat, store
@@ -17,6 +17,7 @@ from seqcrf.native.tables import MISSING, KeyTable, home_slot, key_slot
 
 Lookup = tuple[Ints, Ints, Ints, Ints, Floats]  # a KeyTable's slots, and then Weights' arrays
 _AHEAD = 6  # lookups
+_MANY_MARKS = 500
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,18 @@ def _score_words(
             spare[0, i] = slots[row, 0] << CODE_BITS | codes[i]
             spare[1, i] = owners[i] * views + slots[row, 1]
         _add(lookup, spare[0], spare[1], values, table)
+
+
+@kernel
+def _add_by_code(
+    by_code: Floats, owners: Ints, codes: Ints, values: Floats, slots: Ints, table: Floats
+) -> None:
+    for i in range(len(codes)):
+        for row in range(len(slots) if codes[i] >= 0 else 0):
+            for label in range(0, table.shape[2], LANES64):
+                at = (owners[i], slots[row, 1], label)
+                weights = load(by_code, (codes[i], slots[row, 1], label))
+                store(table, at, load(table, at) + values[i] * weights)
 
 
 @kernel
@@ -125,9 +138,17 @@ class Scorer:
         _score_tokens(self._lookup, sources, codes, slots, spare, np.ones(len(scores)), scores)
 
     def _word_scores(self, words: list[str]) -> Floats:
-        views = self.extractor.word_views
-        table = np.zeros((len(words) * views, self._width))
+        table = np.zeros((len(words), self.extractor.word_views, self._width))
         for marks in self.extractor.word_marks(words, self.strings):
-            spare = np.empty((2, len(marks.codes)), np.int64)
-            _score_words(self._lookup, *marks, views, spare, table)
-        return table.reshape(len(words), views, self._width)
+            count = int(marks.codes.max()) + 1 if len(marks.codes) > _MANY_MARKS else 0
+            if 0 < count < len(marks.codes) // 4:  # as for vectors: look each code up only once
+                each, by_code = np.arange(count), np.zeros((count, *table.shape[1:]))
+                self._add_marks(WordMarks(each, each, np.ones(count), marks.slots), by_code)
+                _add_by_code(by_code, *marks, table)
+            else:
+                self._add_marks(marks, table)
+        return table
+
+    def _add_marks(self, marks: WordMarks, table: Floats) -> None:
+        spare = np.empty((2, len(marks.codes)), np.int64)
+        _score_words(self._lookup, *marks, table.shape[1], spare, table.reshape(-1, self._width))
