@@ -163,6 +163,8 @@ class Clusters:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
+        if any(space["matrix"].dtype != np.float16 for space in tree["spaces"]):
+            raise ValueError("its vectors have the wrong type")
         spaces = [
             Vectors(checked_strings(space["words"]), space["matrix"]) for space in tree["spaces"]
         ]
