@@ -49,7 +49,10 @@ GROUPS = {
     ),
     "consistency": Group({"repeat": HERE, "long form": HERE}),
     "pos": Group({"pos": HERE}, "--pos"),
-    "lexicons": Group({"lexicon* match": NEAR, "lexicon* word": HERE}, "--lexicon"),
+    "lexicons": Group(
+        {"lexicon*[0-9] match": NEAR, "lexicon* second match": HERE, "lexicon* word": HERE},
+        "--lexicon",
+    ),
     "clusters": Group({"words*/*": HERE}, VECTORS),
     "narrow-neighbours": Group({"words1/1024": AROUND}, VECTORS),
     "wide-neighbours": Group({"words{last}/1024": AROUND}, VECTORS),

@@ -5,6 +5,7 @@ and `match` walks the trie over the keys of a batch's tokens.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,6 +25,15 @@ _S = tuple(b"sS")
 
 Term = tuple[str, str, str, bool]  # text, group or "", identifier or "", whether a main name
 Text = tuple[Ints, Ints, Ints]  # characters, and the tokens' starts and ends
+
+
+_recent_pieces = lru_cache(1 << 14)(pieces_of)
+_LONGEST_KEPT = 50
+
+
+def _split(words: Sequence[str]) -> list[list[str]]:
+    """Each lexicon asks twice about each new word, so the answers are kept for a while."""
+    return [(_recent_pieces if len(word) <= _LONGEST_KEPT else pieces_of)(word) for word in words]
 
 
 class Matches(NamedTuple):
@@ -143,7 +153,7 @@ class Lexicon:
 
     def keys(self, words: Sequence[str]) -> Ints:
         """(words, KEY_WIDTH) what `match` needs to know of each word."""
-        split = list(map(pieces_of, words))
+        split = _split(words)
         lengths = np.fromiter(map(len, split), np.int64, len(words))
         keys = np.full((len(words), KEY_WIDTH), _END, np.int32)
         found = self._vocabulary.find(*packed([piece for each in split for piece in each]))
@@ -170,7 +180,7 @@ class Lexicon:
 
     def word_counts(self, words: Sequence[str]) -> Ints:
         """(words, 3) in how many terms each word occurs, is the last word, is the whole term."""
-        found = self._vocabulary.find(*packed([" ".join(pieces_of(word)) for word in words]))
+        found = self._vocabulary.find(*packed(list(map(" ".join, _split(words)))))
         counts = np.zeros((len(words), 3), np.int32)
         counts[found != MISSING] = self._counts[found[found != MISSING]]
         return counts
