@@ -160,8 +160,7 @@ def weighted_attributes(model: Model, batch: Batch) -> tuple[csr_array, Floats, 
     weights = model.weights
     attributes, keys = attribute_matrix(model.scorer.extractor, batch)
     (known,) = np.isin(keys, weights.keys).nonzero()
-    shape = len(weights.keys), model.chain.labels
-    table = csr_array((weights.values, weights.labels, weights.bounds), shape=shape)
+    table = weights.matrix(model.chain.labels)
     own = table[weights.keys.searchsorted(keys[known])].toarray()
     return csr_array(attributes.flattened())[:, known], own, keys[known]
 

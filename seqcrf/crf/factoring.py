@@ -13,9 +13,8 @@ import numpy as np
 from seqcrf.arrays import Bools, Ints, bounds_of, ranges
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.native.jit import kernel
-from seqcrf.native.tables import StringTable
+from seqcrf.native.tables import GOLDEN, StringTable
 
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _MANY = 50  # of a sketch's 64 bits, which about 100 different followers set
 _ROW_COST = 4  # of keeping a bundle's scores, in entries
 _RUNS_AT_ONCE = 1 << 15  # keeps temporary arrays small
@@ -27,7 +26,7 @@ def _sketch(rows: Ints, symbols: Ints, followers: Ints) -> None:
     first entry, often a bias, joins what comes next."""
     for t in range(len(rows) - 1):
         for e in range(np.uint64(rows[t] + 1), np.uint64(max(rows[t + 1] - 1, 0))):
-            bit = (np.uint64(symbols[e + np.uint64(1)]) * _GOLDEN) >> np.uint64(58)
+            bit = (np.uint64(symbols[e + np.uint64(1)]) * GOLDEN) >> np.uint64(58)
             followers[symbols[e]] |= np.uint64(1) << bit
 
 

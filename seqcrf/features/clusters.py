@@ -13,7 +13,7 @@ import numpy as np
 
 from seqcrf import holographic, kmeans
 from seqcrf.archive import Tree, checked, checked_strings
-from seqcrf.arrays import Floats, Ints
+from seqcrf.arrays import Floats, Ints, owners_of
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.features.batch import Batch, Words
 from seqcrf.features.templates import Marks, Template, TokenTemplate, WordTemplate, as_number
@@ -128,8 +128,7 @@ class Clusters:
     def _sentences(self, batch: Batch) -> tuple[Floats, Ints]:
         """The vectors, and each token's row among them."""
         bounds = batch.tokens.sentences
-        rows = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
-        return self._sequences(batch, batch.words, bounds), rows
+        return self._sequences(batch, batch.words, bounds), owners_of(bounds)
 
     def _bigrams(self, batch: Batch) -> tuple[Floats, Ints]:
         opens = np.ones(len(batch), bool)

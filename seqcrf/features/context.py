@@ -1,6 +1,5 @@
 """Templates that read a token's place among its neighbours."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,36 +14,25 @@ _HALF = CODE_BITS // 2
 
 @dataclass(frozen=True)
 class _Coded:
-    """The codes of a form of each word. Equal instances share one column of the word types."""
+    """The code of each folded word. Equal instances share one column of the word types."""
 
-    form: Callable[[str], str]
     strings: Strings
 
     def __call__(self, words: list[str]) -> Ints:
-        return self.strings.codes(list(map(self.form, words)))
+        return self.strings.codes(list(map(fold, words)))
 
 
-def form_codes(batch: Batch, form: Callable[[str], str]) -> Ints:
-    return batch.per_token(_Coded(form, batch.strings))
-
-
-def with_next(batch: Batch, own: Ints, following: Ints) -> Ints:
-    """Each token's code in `own` joined to the next token's in `following`."""
-    pairs = own << _HALF
-    pairs[:-1] |= following[1:]  # a negative half leaves the whole negative
+def _bigrams(batch: Batch) -> Ints:
+    """Each word's code joined to the next one's."""
+    codes = batch.per_token(_Coded(batch.strings))
+    pairs = codes << _HALF
+    pairs[:-1] |= codes[1:]  # a negative half leaves the whole negative
     pairs[batch.tokens.sentences[1:] - 1] = -1
     return pairs
 
 
-def halves(code: int) -> tuple[int, int]:
-    return divmod(code, 1 << _HALF)
-
-
-def _pair(first: Callable[[str], str], second: Callable[[str], str]) -> TokenTemplate:
-    return TokenTemplate(
-        lambda batch: with_next(batch, form_codes(batch, first), form_codes(batch, second)),
-        lambda code, strings: " ".join(strings[half] for half in halves(code)),
-    )
+def _both_words(code: int, strings: list[str]) -> str:
+    return " ".join(strings[half] for half in divmod(code, 1 << _HALF))
 
 
 def _edges(batch: Batch) -> Ints:
@@ -55,6 +43,6 @@ def _edges(batch: Batch) -> Ints:
 
 
 TEMPLATES: dict[str, Template] = {
-    "bigram": _pair(fold, fold),  # this word and the next
+    "bigram": TokenTemplate(_bigrams, _both_words),
     "place": TokenTemplate(_edges, as_one_of(["first", "last", "alone"])),
 }

@@ -39,10 +39,14 @@ class Coding:
         closes = [True, *[False, False, True, True] * len(self.kinds)]
         return np.array(opens), np.array(closes)
 
+    @property
+    def _kind_of_label(self) -> Ints:
+        """0 for O, and then the kinds from 1."""
+        return (np.arange(len(self.labels)) + 3) // 4
+
     def rules(self) -> Chain:
         """Forbids every illegal sequence."""
-        opens, closes = self._openings
-        kind = (np.arange(len(opens)) + 3) // 4
+        (opens, closes), kind = self._openings, self._kind_of_label
         goes_on = np.outer(~closes, ~opens) & (kind[:, None] == kind)
         allowed = np.outer(closes, opens) | goes_on
         return Chain(np.where(allowed, 0, -np.inf), np.where([opens, closes], 0, -np.inf))
@@ -50,8 +54,7 @@ class Coding:
     def shared(self) -> Floats:
         """(sets, labels): sets of labels that have weights in common, so that what is learnt for
         one serves the others. They are each kind's four, those that open, and those that close."""
-        opens, closes = self._openings
-        kind = (np.arange(len(opens)) + 3) // 4
+        (opens, closes), kind = self._openings, self._kind_of_label
         kinds = _KIND_FACTOR * (kind == np.arange(1, len(self.kinds) + 1)[:, None])
         return np.vstack([kinds, opens & (kind > 0), closes & (kind > 0)])
 

@@ -100,11 +100,9 @@ class Fitter:
 
     def _carried_over(self, model: Model) -> tuple[Matrix, Floats]:
         """Its weights for those of our attributes and labels that it has."""
-        weights, found = model.weights, model.scorer.index.find(self._keys)
-        shape = (len(weights.keys), model.chain.labels)
-        table = Matrix((weights.values, weights.labels, weights.bounds), shape)
+        table, found = model.weights.matrix(model.chain.labels), model.scorer.index.find(self._keys)
         (known,) = (found >= 0).nonzero()
-        rows = Matrix((np.ones(len(known)), (known, found[known])), (len(found), shape[0]))
+        rows = Matrix((np.ones(len(known)), (known, found[known])), (len(found), table.shape[0]))
         same = np.equal.outer(model.coding.labels, self._coding.labels).astype(float)
         transitions = same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
         return rows @ table @ Matrix(same), transitions

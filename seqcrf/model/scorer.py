@@ -4,6 +4,7 @@ All that a word adds to the tokens around it is worked out when the word is firs
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from seqcrf.features.templates import CODE_BITS
 from seqcrf.native.jit import kernel
 from seqcrf.native.simd import LANES64, load, prefetch, splat, store
 from seqcrf.native.tables import MISSING, KeyTable, home_slot, key_slot
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Lookup = tuple[Ints, Ints, Ints, Ints, Floats]  # a KeyTable's slots, and then Weights' arrays
 _AHEAD = 6  # lookups
@@ -29,6 +33,12 @@ class Weights:
     labels: Ints
     values: Floats
     strings: list[str]  # what the codes in the keys stand for
+
+    def matrix(self, labels: int) -> "csr_array":
+        """attributes x labels"""
+        from scipy.sparse import csr_array  # slow to import, and tagging does without it
+
+        return csr_array((self.values, self.labels, self.bounds), (len(self.keys), labels))
 
 
 @kernel

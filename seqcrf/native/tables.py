@@ -11,7 +11,7 @@ from seqcrf.arrays import Ints, bounds_of
 from seqcrf.native.jit import inline, kernel
 
 MISSING = -1
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
 
 
 def code_points(text: str) -> Ints:
@@ -35,7 +35,7 @@ def _empty_slots(capacity: int) -> Ints:
 
 @inline
 def _mix(value: int) -> int:
-    product = np.uint64(value) * _GOLDEN
+    product = np.uint64(value) * GOLDEN
     return np.int64(product ^ (product >> np.uint64(32)))  # type: ignore[return-value]
 
 

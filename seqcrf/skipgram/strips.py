@@ -12,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from seqcrf.arrays import CACHE_LINE
-from seqcrf.native.simd import LANES32, VectorType, _address, _as_vector, _fused
+from seqcrf.native.simd import LANES32, VectorType, _address, _as_vector, _fused, _prefetch
 
 Mould = tuple[int, ...]
 
@@ -60,11 +60,8 @@ def prefetch_strip(_: Any, matrix: Any, index: Any, mould: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         addresses = _addresses(context, builder, signature, args, len(mould))
-        hints = [ir.IntType(32)(hint) for hint in (1, 3, 1)]  # write, keep close, data
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(hint.type for hint in hints)])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         for address in addresses[:: CACHE_LINE // (4 * LANES32)]:
-            builder.call(prefetch, [builder.bitcast(address, cgutils.voidptr_t), *hints])
+            _prefetch(builder, address, to_write=True)
 
     return types.void(matrix, index, mould), emit
 
