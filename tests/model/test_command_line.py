@@ -142,13 +142,14 @@ def test_help_loads_no_numba():
     assert done.stdout.endswith("False\n")
 
 
-def test_a_second_process_compiles_nothing():
+def test_a_second_process_compiles_nothing_and_loads_no_compiler():
     script = """if True:
+        import sys
         from numba.core import event
         from seqcrf.cli import main
         with event.install_recorder("numba:compile") as compiled:
             main(["demo"], standalone_mode=False)
-        print(len(compiled.buffer))"""
+        print(len(compiled.buffer), "numba.np.arraymath" in sys.modules)"""
     for _ in range(2):
         done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.endswith("\n0\n")
+    assert done.stdout.endswith("\n0 False\n")
