@@ -16,6 +16,7 @@ import numpy as np
 from seqcrf.arrays import Floats, Ints, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline, kernel
+from seqcrf.native.splitmix import splitmix64
 from seqcrf.native.tables import packed
 
 DIM = 100
@@ -28,18 +29,9 @@ _STRINGS_PER_CALL = 8192
 
 
 @inline
-def _hash(state: np.uint64, value: int) -> np.uint64:
-    """Output number `value` of the generator SplitMix64 when started from `state`."""
-    z = state + np.uint64(value + 1) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
-
-
-@inline
 def _add_gram(state: np.uint64, ones: Ints) -> None:
     for word in range(len(ones) // _HASH_BITS):
-        bits = np.int64(_hash(state, word))
+        bits = np.int64(splitmix64(state, word))
         for bit in range(_HASH_BITS):
             ones[np.uint64(word * _HASH_BITS + bit)] += (bits >> bit) & 1
 
@@ -54,9 +46,9 @@ def _encode(text: Ints, starts: Ints, ends: Ints, seed: np.uint64, ones: Ints, o
         for kind in range(len(_GRAMS)):
             length, wildcard = _GRAMS[kind, 0], _GRAMS[kind, 1]
             for start in range(starts[i], ends[i] - length + 1):
-                state = _hash(seed, length)
+                state = splitmix64(seed, length)
                 for at in range(length):
-                    state = _hash(state, _WILDCARD if at == wildcard else text[start + at])
+                    state = splitmix64(state, _WILDCARD if at == wildcard else text[start + at])
                 _add_gram(state, ones)
                 grams += 1
         square = 0.0

@@ -12,7 +12,8 @@ import numpy as np
 from seqcrf.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES64, Vector, fma, load, prefetch, splat, store
+from seqcrf.native.prefetch import prefetch
+from seqcrf.native.simd import LANES64, Vector, fma, load, splat, store
 
 Links = tuple[Ints, Ints, Floats]  # bounds, rows of the table, and values or none for all 1
 Cells = tuple[Ints, Ints, Floats]  # places in the flattened block, weights, and values

@@ -23,7 +23,8 @@ from seqcrf.errors import InputError
 from seqcrf.native.accumulators import BLOCK, add_numbers, add_vectors, zero_block
 from seqcrf.native.exp import exp
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import Vector, load, splat, store, transpose, where_less
+from seqcrf.native.simd import Vector, load, splat, store, where_less
+from seqcrf.native.transpose import transpose
 
 _TRUSTED = 1e100
 _SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline
-from seqcrf.native.simd import LANES64, load, maximum, splat, store, transpose, where_less
+from seqcrf.native.simd import LANES64, load, maximum, splat, store, where_less
+from seqcrf.native.transpose import transpose
 
 LANES = LANES64
 

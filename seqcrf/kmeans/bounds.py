@@ -23,8 +23,9 @@ from seqcrf.kmeans.distances import (
     new_tile,
     sweep,
 )
+from seqcrf.native.bits import bits_at_most, lowest_bit
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import bits_at_most, lanes_of, load, lowest_bit, store
+from seqcrf.native.simd import lanes_of, load, store
 from seqcrf.native.workers import Workers
 
 _SMALLEST_GROUP = 16

@@ -15,8 +15,8 @@ from seqcrf.kmeans.distances import (
     panels_of,
     points_per_call,
 )
+from seqcrf.native.bits import lowest_bit
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import lowest_bit
 
 _BATCH = 32 * TILE
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native import simd
+from seqcrf.native.bits import bits_at_most
 from seqcrf.native.jit import inline
 from seqcrf.native.simd import Vector, fma, lanes_of, load, store
 from seqcrf.native.workers import Workers
@@ -106,8 +107,8 @@ def least_of(out: Floats, t: int) -> float:
 @inline
 def lanes_within(out: Floats, t: int, limit: float) -> int:
     """A bit for each lane with out[t, lane] <= limit."""
-    low = simd.bits_at_most(load(out, (t, 0)), limit)
-    return low | simd.bits_at_most(load(out, (t, lanes_of(out))), limit) << lanes_of(out)
+    low = bits_at_most(load(out, (t, 0)), limit)
+    return low | bits_at_most(load(out, (t, lanes_of(out))), limit) << lanes_of(out)
 
 
 def points_per_call(panels: Floats) -> int:

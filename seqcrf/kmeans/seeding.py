@@ -24,8 +24,8 @@ from seqcrf.kmeans.distances import (
     panels_of,
     sweep,
 )
+from seqcrf.native.bits import lowest_bit
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import lowest_bit
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
 

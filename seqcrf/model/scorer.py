@@ -13,7 +13,8 @@ from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.extractor import Extractor, WordMarks
 from seqcrf.features.templates import CODE_BITS
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, load, prefetch, splat, store
+from seqcrf.native.prefetch import prefetch
+from seqcrf.native.simd import LANES64, load, splat, store
 from seqcrf.native.tables import MISSING, KeyTable, home_slot, key_slot
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from seqcrf.native.simd import LANES32, VectorType, _address, _as_vector, _fused
+from seqcrf.native.emit import LANES32, VectorType, as_vector, fused, vector_address
 
 BLOCK = LANES32 // 2  # 8 with AVX-512, and 4 where a vector takes two registers
 _VECTOR = VectorType(types.float64)
@@ -29,9 +29,9 @@ def zero_block(_: Any) -> Any:
 def _adder(read: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         place = signature.replace(args=signature.args[2:])
-        first = _address(context, builder, place, args[2:], BLOCK)
+        first = vector_address(context, builder, place, args[2:], BLOCK)
         sums = [
-            _fused(builder, args[1], read(context, builder, first, [ir.IntType(32)(k)]), each)
+            fused(builder, args[1], read(context, builder, first, [ir.IntType(32)(k)]), each)
             for k, each in enumerate(cgutils.unpack_tuple(builder, args[0]))
         ]
         return cgutils.pack_array(builder, sums)
@@ -41,7 +41,7 @@ def _adder(read: Callable[..., Any]) -> Any:
 
 def _number(context: Any, builder: Any, first: Any, k: Any) -> Any:
     number = builder.load(builder.gep(builder.bitcast(first, ir.DoubleType().as_pointer()), k))
-    return _as_vector(context, builder, number, types.float64, _VECTOR)
+    return as_vector(context, builder, number, types.float64, _VECTOR)
 
 
 def _vector(_: Any, builder: Any, first: Any, k: Any) -> Any:

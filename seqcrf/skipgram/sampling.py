@@ -9,9 +9,9 @@ import numpy as np
 
 from seqcrf.arrays import Floats, Ints
 from seqcrf.native.jit import inline, kernel
+from seqcrf.native.splitmix import splitmix64
 from seqcrf.skipgram.settings import BREAK
 
-_STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
 
@@ -22,11 +22,8 @@ def keep_chances(counts: Ints, sample: float) -> Floats:
 
 @inline
 def _uniforms(seed: int, i: int) -> tuple[float, float]:
-    """Two numbers in [0, 1), from the i-th output of SplitMix64 (Steele, Lea and Flood 2014)."""
-    z = np.uint64(seed) + np.uint64(i) * _STEP
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    z ^= z >> np.uint64(31)
+    """The i-th pair of numbers in [0, 1)."""
+    z = splitmix64(np.uint64(seed), i - 1)
     return np.uint32(z >> _HALF) / 2.0**32, np.uint32(z) / 2.0**32
 
 

@@ -12,7 +12,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from seqcrf.arrays import CACHE_LINE
-from seqcrf.native.simd import LANES32, VectorType, _address, _as_vector, _fused, _prefetch
+from seqcrf.native.emit import LANES32, VectorType, as_vector, fused, vector_address
+from seqcrf.native.prefetch import emit_prefetch
 
 Mould = tuple[int, ...]
 
@@ -29,7 +30,7 @@ def layout(dim: int) -> tuple[int, Mould]:
 
 
 def _addresses(context: Any, builder: Any, signature: Any, args: Any, count: int) -> list[Any]:
-    first = _address(context, builder, signature, args)
+    first = vector_address(context, builder, signature, args)
     return [builder.gep(first, [ir.IntType(32)(k)]) for k in range(count)]
 
 
@@ -61,7 +62,7 @@ def prefetch_strip(_: Any, matrix: Any, index: Any, mould: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         addresses = _addresses(context, builder, signature, args, len(mould))
         for address in addresses[:: CACHE_LINE // (4 * LANES32)]:
-            _prefetch(builder, address, to_write=True)
+            emit_prefetch(builder, address, to_write=True)
 
     return types.void(matrix, index, mould), emit
 
@@ -71,9 +72,9 @@ def add_scaled(_: Any, strip: Any, factor: Any, other: Any) -> Any:
     """strip + factor * other."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scale = _as_vector(context, builder, args[1], factor, _VECTOR)
+        scale = as_vector(context, builder, args[1], factor, _VECTOR)
         pairs = zip(*(cgutils.unpack_tuple(builder, each) for each in args[::2]), strict=True)
-        return cgutils.pack_array(builder, [_fused(builder, scale, b, a) for a, b in pairs])
+        return cgutils.pack_array(builder, [fused(builder, scale, b, a) for a, b in pairs])
 
     return strip(strip, factor, other), emit
 
@@ -86,7 +87,7 @@ def lane_products(_: Any, strip: Any, other: Any) -> Any:
         pairs = list(zip(*(cgutils.unpack_tuple(builder, each) for each in args), strict=True))
         sums = [builder.fmul(a, b) for a, b in pairs[:2]]  # two chains, which overlap in time
         for k, (a, b) in enumerate(pairs[2:]):
-            sums[k % 2] = _fused(builder, a, b, sums[k % 2])
+            sums[k % 2] = fused(builder, a, b, sums[k % 2])
         return builder.fadd(*sums) if len(sums) == 2 else sums[0]
 
     return _VECTOR(strip, other), emit
