@@ -105,3 +105,18 @@ def test_bad_settings_are_refused():
         lbfgs.minimise(rosenbrock, [np.nan, 1])
     with pytest.raises(InputError, match="max_iterations is -1"):
         lbfgs.Stopping(max_iterations=-1)
+
+
+def test_l1_converges_where_columns_are_nearly_alike():
+    """Here a good step takes many weights against their own slopes, which OWL-QN's paper bars."""
+    random = np.random.default_rng(0)
+    a = random.normal(size=(200, 1)) + 0.1 * random.normal(size=(200, 40))
+    b = a @ random.normal(size=40)
+
+    def objective(x, gradient):
+        gradient[:] = 2 * a.T @ (a @ x - b)
+        return ((a @ x - b) ** 2).sum()
+
+    quick = lbfgs.minimise(objective, np.zeros(40), lbfgs.Stopping(260), l1=0.1)
+    least = lbfgs.minimise(objective, np.zeros(40), TIGHT, l1=0.1)
+    assert quick.losses[-1] == pytest.approx(least.losses[-1], rel=1e-4)

@@ -15,7 +15,9 @@ from seqcrf.native.workers import Workers
 from seqcrf.settings import Stopping
 
 MEMORIES = 6
-_CAUTIOUS_FALL, _CAUTIOUS_PERIOD = 0.01, 10  # caution ends when the loss falls less, in so long
+# OWL-QN's paper moves no weight against its own slope, which is quick at first and slow at the
+# end. Here the share of such a move that is taken rises from 0 to 1 over this many iterations.
+_EASING = 120
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,11 @@ def minimise(
             break
         if found is None:  # the remembered curvature misled: start again from this point
             state.forget()
-            state.try_step(0.0)
-            state.accept()
             continue
         trial = found
         state.accept()
         losses.append(trial.loss)
-        if len(losses) > _CAUTIOUS_PERIOD:
-            fall = losses[-1 - _CAUTIOUS_PERIOD] - losses[-1]
-            state.cautious &= fall > _CAUTIOUS_FALL * abs(losses[-1])
+        state.uphill = min(len(losses) / _EASING, 1.0)
         if callback:
             callback(state.point, losses)
     return Result(state.point.copy(), losses, reason)

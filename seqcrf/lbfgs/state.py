@@ -43,6 +43,7 @@ _THREADED_BLOCKS = 24  # below this, waking a thread costs more than it saves
 def _combine(
     basis: Floats, coefficients: Floats, d: Floats, p: Floats, first: int, last: int
 ) -> None:
+    """d = coefficients @ basis. Also copies p out of the basis, which trials overwrite."""
     for i in range(first * _BLOCK, min(last * _BLOCK, len(d)), LANES64):
         combined = splat(0.0)
         for row in range(len(basis)):
@@ -54,17 +55,17 @@ def _combine(
 @kernel
 def _move(
     origin: Floats, d: Floats, step: float, p: Floats, l1: Floats, x: Floats, sums: Floats,
-    cautious: bool, first: int, last: int,
+    uphill: float, first: int, last: int,
 ) -> None:  # fmt: skip
-    """x = origin + step d, kept in the orthant of the origin. Sums l1 |x|, x.x and p.s."""
+    """x = origin + step d, and sums l1 |x|, x.x and p.s. Under L1, x stays in the origin's
+    orthant, and a weight that d takes against its slope goes only the share `uphill` of the way."""
     for block in range(first, last):
         penalty = square = fall = splat(0.0)
         for i in range(block * _BLOCK, min((block + 1) * _BLOCK, len(x)), LANES64):
-            old, slope = load(origin, i), load_widened(p, i)
-            new = fma(step, load_widened(d, i), old)
+            old, slope, ahead = load(origin, i), load_widened(p, i), load_widened(d, i)
+            new = fma(step, ahead, old)
             if len(l1):
-                if cautious:
-                    new = where_less(load_widened(d, i) * slope, 0.0, new, old)
+                new = where_less(ahead * slope, 0.0, new, fma(uphill * step, ahead, old))
                 # A weight keeps its sign; one at zero may only go downhill.
                 side = where_less(0.0, old * old, old, 0.0 - slope)
                 new = where_less(0.0, new * side, new, 0.0)
@@ -77,7 +78,7 @@ def _move(
 @kernel
 def _remember(
     origin: Floats, x: Floats, old_g: Floats, g: Floats, l1: Floats, basis: Floats, slot: int,
-    dots: Floats, cautious: bool, first: int, last: int,
+    dots: Floats, first: int, last: int,
 ) -> None:  # fmt: skip
     """Write s, y and p into the basis, and take their dot products with all of its rows."""
     s, y, p = basis[slot], basis[len(basis) // 2 + slot], basis[-1]
@@ -85,15 +86,12 @@ def _remember(
         start, end = block * _BLOCK, min((block + 1) * _BLOCK, len(x))
         for i in range(start, end, LANES64):
             new, slope = load(x, i), load(g, i)
-            moved, change = new - load(origin, i), slope - load(old_g, i)
+            store_narrowed(s, i, new - load(origin, i))
+            store_narrowed(y, i, slope - load(old_g, i))
             if len(l1):
                 right, left = slope + load(l1, i), slope - load(l1, i)
                 at_zero = minimum(right, 0.0) + maximum(left, 0.0)
                 slope = where_less(0.0, new, right, where_less(new, 0.0, left, at_zero))
-                if not cautious:
-                    change = where_less(0.0, moved * moved, change, 0.0)
-            store_narrowed(s, i, moved)
-            store_narrowed(y, i, change)
             store_narrowed(p, i, slope)
         for row in range(len(basis)):
             with_s = with_y = with_p = splat(0.0)
@@ -133,8 +131,7 @@ class State:
         self._dots = np.zeros((self._blocks, 3, len(self._basis)))
         self._workers = workers if self._blocks >= _THREADED_BLOCKS else Workers(1)
         self._slots: list[int] = []  # the pairs in use, oldest first
-        # As in OWL-QN's paper, move no weight uphill. That is quick at first, and slow at the end.
-        self.cautious = True
+        self.uphill = 0.0  # under L1, the share of its step that a weight takes against its slope
         self._free = 0  # the slot that trials write to
 
     @property
@@ -154,9 +151,11 @@ class State:
         self._slots.clear()
         for stale in (self._basis, self._gram, self._d):
             stale[:] = 0
+        self.try_step(0.0)
+        self.accept()
 
     def aim(self) -> None:
-        """d = -H p, by the two-loop recursion."""
+        """d = -H p, by the two-loop recursion. Pair k is the rows k and m + k."""
         gram, m = self._gram, self._memories
         q = np.zeros(len(gram))
         q[-1] = -1.0
@@ -176,12 +175,11 @@ class State:
 
     def try_step(self, step: float) -> Trial:
         origin, x, l1, split = self._origin, self._x, self._l1, self._workers.split
-        split(_move, self._blocks, origin, self._d, step, self._p, l1, x, self._sums, self.cautious)
+        split(_move, self._blocks, origin, self._d, step, self._p, l1, x, self._sums, self.uphill)
         penalty, square, promised = self._sums.sum(axis=0).tolist()
         loss = self._objective(x[: self._size], self._g[: self._size]) + penalty
-        gradients = (self._old_g, self._g)
-        history = (self._basis, self._free, self._dots, self.cautious)
-        split(_remember, self._blocks, origin, x, *gradients, l1, *history)
+        history = (self._basis, self._free, self._dots)
+        split(_remember, self._blocks, origin, x, self._old_g, self._g, l1, *history)
         rows = [self._free, self._memories + self._free, -1]
         self._gram[rows] = dots = self._dots.sum(axis=0)
         self._gram[:, rows] = dots.T
