@@ -116,8 +116,7 @@ class Clusters:
 
     def _components(self, number: int, words: Words) -> Marks:
         known, points = words.once(self._known[f"words{number}"])
-        dim, values = points.shape[1], np.multiply(points.ravel(), _VECTOR_LENGTH, dtype=np.float64)
-        return Marks(np.tile(np.arange(dim), len(known)), known.repeat(dim), values)
+        return Marks(np.arange(points.shape[1]), known, points * np.float32(_VECTOR_LENGTH))
 
     def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
         """Sequences take their meaning from the last set of vectors: the wider window."""

@@ -15,11 +15,11 @@ MOST_SLOTS = 1 << (63 - CODE_BITS)
 
 
 class WordMarks(NamedTuple):
-    """One word template's marks, and the (slot, view) rows that they count in."""
+    """One word template's `Marks`, and the (slot, view) rows that they count in."""
 
     owners: Ints
     codes: Ints
-    values: Floats
+    values: Floats | None
     slots: Ints
 
 
@@ -61,7 +61,6 @@ class Extractor:
         for template, slots in self._word_templates:
             codes, owners, values = template.read(shared)
             codes = codes if isinstance(codes, np.ndarray) else strings.codes(codes)
-            values = np.ones(len(codes)) if values is None else values
             yield WordMarks(everyone if owners is None else owners, codes, values, slots)
 
     def token_codes(self, batch: Batch, slots: Ints | None = None) -> Ints:

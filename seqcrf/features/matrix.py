@@ -5,7 +5,7 @@ import numpy as np
 from seqcrf.arrays import Floats, Ints, bounds_of
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.features.batch import Batch
-from seqcrf.features.extractor import Extractor, key
+from seqcrf.features.extractor import Extractor, WordMarks, key
 from seqcrf.native.tables import KeyTable
 
 
@@ -31,18 +31,25 @@ def _by_rows(columns: Ints, width: int) -> Matrix:
     return Matrix(entries, shape=(len(columns), width))
 
 
+def _one_by_one(marks: WordMarks) -> tuple[Ints, Ints, Floats]:
+    """The owner, code and value of each mark."""
+    owners, codes, values, _ = marks
+    if values is None:
+        return owners, codes, np.ones(len(codes))
+    return owners.repeat(len(codes)), np.tile(codes, len(owners)), values.ravel().astype(float)
+
+
 def attribute_matrix(extractor: Extractor, batch: Batch) -> tuple[Attributes, Ints]:
     """The attributes, and the key of each. A bundle is one word seen through one view."""
     columns = _Columns()
     uses, bundle_of, direct = _of_tokens(extractor, batch, columns)
     entries: list[tuple[Floats, Ints, Ints]] = []
     for marks in extractor.word_marks(batch.types.words, batch.strings):
+        owners, codes, amounts = _one_by_one(marks)
         for slot, view in marks.slots:
-            bundles = bundle_of[marks.owners, view]
-            kept = (bundles >= 0) & (marks.codes >= 0)
-            entries.append(
-                (marks.values[kept], bundles[kept], columns.take(slot, marks.codes[kept]))
-            )
+            bundles = bundle_of[owners, view]
+            kept = (bundles >= 0) & (codes >= 0)
+            entries.append((amounts[kept], bundles[kept], columns.take(slot, codes[kept])))
     values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
     entries.clear()
     bundled = Matrix((values, (rows, numbers)), shape=(uses.shape[1], columns.count))

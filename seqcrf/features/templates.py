@@ -25,11 +25,14 @@ def places(lengths: Ints) -> Ints:
 
 
 class Marks(NamedTuple):
-    """Word owners[i] has code codes[i] at values[i]. A negative code is no mark."""
+    """Word owners[i] has the code codes[i]. A negative code is no mark.
+
+    With `values`, each owner has every code instead: owners[i] has codes[c] at values[i, c].
+    """
 
     codes: Ints | list[str] | Slices
     owners: Ints | None = None  # None: one code for each word, in order
-    values: Floats | None = None  # None: all 1
+    values: Floats | None = None
 
 
 Describe = Callable[[int, list[str]], str]  # (code, the model's strings) -> readable value

@@ -20,9 +20,9 @@ from seqcrf.features.groups import GROUPS, VECTORS, Plan, plan
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.model.corpus import Corpus
-from seqcrf.model.scorer import Weights
 from seqcrf.model.sources import Sources
 from seqcrf.model.tagger import Model
+from seqcrf.model.weights import Weights
 from seqcrf.settings import Penalty, Stopping
 from seqcrf.version import VERSION
 

@@ -13,8 +13,8 @@ from seqcrf.features.templates import CODE_BITS
 from seqcrf.features.views import is_view
 from seqcrf.files import PathName
 from seqcrf.model.coding import MOST_LABELS, Coding
-from seqcrf.model.scorer import Weights
 from seqcrf.model.tagger import Model
+from seqcrf.model.weights import Weights
 from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokeniser
 from seqcrf.version import VERSION

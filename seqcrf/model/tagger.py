@@ -16,7 +16,8 @@ from seqcrf.features.groups import Plan
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.files import PathName
 from seqcrf.model.coding import Coding
-from seqcrf.model.scorer import Scorer, Weights
+from seqcrf.model.scorer import Scorer
+from seqcrf.model.weights import Weights
 from seqcrf.native.workers import Workers
 from seqcrf.text.document import Document, Span
 from seqcrf.text.splitting import split

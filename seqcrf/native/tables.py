@@ -40,31 +40,41 @@ def _mix(value: int) -> int:
 
 
 @inline
-def home_slot(slots: Ints, key: int) -> int:
+def _home_slot(slots: Ints, key: int) -> int:
     """Where the search for a key begins."""
     return _mix(_mix(key)) & (len(slots) - 1)
 
 
-@inline
-def key_slot(slots: Ints, keys: Ints, key: int) -> int:
-    """The slot that holds `key`, or the empty one where it belongs."""
-    mask = len(slots) - 1
-    slot = home_slot(slots, key)
-    while slots[slot] != MISSING and keys[slots[slot]] != key:
-        slot = (slot + 1) & mask
-    return slot
-
-
 @kernel
-def _number_keys(slots: Ints, keys: Ints, count: int, queries: Ints, add: bool, out: Ints) -> int:
+def _number_keys(slots: Ints, keys: Ints, queries: Ints, out: Ints) -> int:
+    """Returns how many distinct queries went into `keys`."""
+    count, mask = 0, len(slots) - 1
     for i in range(len(queries)):
-        slot = key_slot(slots, keys, queries[i])
-        if add and slots[slot] == MISSING:
-            slots[slot] = count
-            keys[count] = queries[i]
+        slot = _home_slot(slots, queries[i])
+        while slots[slot] != MISSING and keys[slots[slot]] != queries[i]:
+            slot = (slot + 1) & mask
+        if slots[slot] == MISSING:
+            slots[slot], keys[count] = count, queries[i]
             count += 1
         out[i] = slots[slot]
     return count
+
+
+@kernel
+def find_keys(slots: Ints, keys: Ints, queries: Ints, waiting: Ints, out: Ints) -> None:
+    """`KeyTable.find`. All queries try their first slot, then those still waiting their second,
+    and so on. With no branch to guess, the processor has many reads under way at once."""
+    for i in range(len(queries)):
+        waiting[i], out[i] = i, MISSING
+    count, step, mask = len(queries) if len(keys) else 0, 0, len(slots) - 1
+    while count:
+        kept = 0
+        for j in range(count):
+            i = np.uint64(waiting[j])
+            out[i] = number = slots[np.uint64((_home_slot(slots, queries[i]) + step) & mask)]
+            waiting[np.uint64(kept)] = i
+            kept += (number != MISSING) & (keys[np.uint64(max(number, 0))] != queries[i])
+        count, step = kept, step + 1
 
 
 class KeyTable:
@@ -74,12 +84,12 @@ class KeyTable:
         self.slots = _empty_slots(len(values))
         self.numbers = np.empty(len(values), np.int64)
         keys = np.empty(len(values), np.int64)
-        self.keys = keys[: _number_keys(self.slots, keys, 0, values, True, self.numbers)]
+        self.keys = keys[: _number_keys(self.slots, keys, values, self.numbers)]
 
     def find(self, queries: Ints) -> Ints:
         """Each query's place in `keys`, or MISSING."""
-        numbers = np.empty(len(queries), np.int64)
-        _number_keys(self.slots, self.keys, 0, queries, False, numbers)
+        waiting, numbers = np.empty((2, len(queries)), np.int64)
+        find_keys(self.slots, self.keys, queries, waiting, numbers)
         return numbers
 
 
@@ -112,7 +122,7 @@ def _number_strings(
         code = 0
         for at in range(start, end):
             code = code * 1000003 + text[at]
-        slot = home_slot(slots, code)
+        slot = _home_slot(slots, code)
         while slots[slot] != MISSING:
             if _same(stored, bounds[slots[slot]], bounds[slots[slot] + 1], text, start, end):
                 break
