@@ -70,10 +70,11 @@ def find_keys(slots: Ints, keys: Ints, queries: Ints, waiting: Ints, out: Ints) 
     while count:
         kept = 0
         for j in range(count):
-            i = np.uint64(waiting[j])
-            out[i] = number = slots[np.uint64((_home_slot(slots, queries[i]) + step) & mask)]
-            waiting[np.uint64(kept)] = i
-            kept += (number != MISSING) & (keys[np.uint64(max(number, 0))] != queries[i])
+            query = np.uint64(waiting[j])
+            slot = (_home_slot(slots, queries[query]) + step) & mask
+            out[query] = number = slots[np.uint64(slot)]
+            waiting[np.uint64(kept)] = query
+            kept += (number != MISSING) & (keys[np.uint64(max(number, 0))] != queries[query])
         count, step = kept, step + 1
 
 
