@@ -1,15 +1,16 @@
-"""Scoring and inference for one sequence at a time, with the labels in the lanes of a vector.
+"""Viterbi and forward-backward for one sequence at a time, with its labels in a vector's lanes.
 
-Online training cannot wait for eight sequences, and neither can a caller who has only one. Tables
-here have `width` columns: the labels, and then padding up to whole vectors.
+viterbi.py and forward_backward.py have a sequence in each lane, and so take 2.5 to 7 times as long
+a token when there is only one, as in an online trainer's step or `predict_single`.
+
+Tables here have `width` columns: the labels, and then padding up to whole vectors.
 """
 
 import math
 
 import numpy as np
-from scipy import sparse
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, bounds_of, owners_of, round_up
+from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.crf.chain import Chain
 from seqcrf.native.exp import exp
 from seqcrf.native.jit import inline, kernel
@@ -26,32 +27,7 @@ from seqcrf.native.simd import (
     where_less,
 )
 
-Rows = tuple[Ints, Ints, Floats]  # a CSR matrix's bounds, columns and values
-Layout = tuple[Ints, Ints]  # Blocks' bounds and first labels
-
 _FLOOR = -150.0  # a product of three potentials stays above the smallest float
-
-
-class Blocks:
-    """A sparse matrix of weights, as those runs of eight labels that hold any.
-
-    Row a has the blocks bounds[a] to bounds[a + 1], and block b starts at label first[b].
-    """
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        """`matrix` has sorted indices. Its e-th entry goes to weights[places[e]]."""
-        owners, labels = owners_of(matrix.indptr), matrix.indices
-        run, lane = np.divmod(labels, LANES64)
-        opens = (np.diff(owners, prepend=-1) != 0) | (np.diff(run, prepend=-1) != 0)
-        bounds = bounds_of(np.bincount(owners[opens], minlength=matrix.shape[0]))
-        self.layout = bounds.astype(np.uint32), (run[opens] * LANES64).astype(np.uint32)
-        self.places = (opens.cumsum() - 1) * LANES64 + lane
-
-    def spread(self, values: Floats | float) -> Floats:
-        """The blocks end to end, with these values for the entries and 0 between them."""
-        weights = aligned_zeros((len(self.layout[1]) * LANES64,))
-        weights[self.places] = values
-        return weights
 
 
 def padded(chain: Chain) -> Floats:
@@ -60,24 +36,6 @@ def padded(chain: Chain) -> Floats:
     table[:] = -np.inf
     table[:, : chain.labels] = np.vstack([chain.transitions, chain.edges])
     return table
-
-
-@inline
-def score(
-    tokens: Rows, start: int, length: int, layout: Layout, weights: Floats, scale: float,
-    scores: Floats,
-) -> None:  # fmt: skip
-    """scores[t] = scale sum of value weights[column], over the entries of token start + t."""
-    (rows, columns, values), (bounds, first) = tokens, layout
-    for t in range(length):
-        for j in range(0, scores.shape[1], LANES64):
-            store(scores, (t, j), 0.0)
-        for e in range(np.uint64(rows[start + t]), np.uint64(rows[start + t + 1])):
-            if columns[e] >= 0:
-                a, value = np.uint32(columns[e]), values[e] * scale
-                for b in range(bounds[a], bounds[a + np.uint32(1)]):
-                    at = (t, first[b])
-                    store(scores, at, fma(value, load(weights, b * LANES64), load(scores, at)))
 
 
 @inline
@@ -108,6 +66,18 @@ def best_path(delta: Floats, length: int, chain: Floats, path: Ints) -> float:
                 winner, record = i, value
         path[t] = following = winner
     return delta[length - 1, path[length - 1]]
+
+
+@kernel
+def decode_all(scores: Floats, bounds: Ints, chain: Floats, path: Ints) -> int:
+    """Each sequence's best path. Overwrites the scores. Returns a sequence with none, or -1."""
+    for s in range(len(bounds) - 1):
+        start, length = bounds[s], bounds[s + 1] - bounds[s]
+        if length:
+            add_edges(scores[start:], length, chain)
+            if not best_path(scores[start:], length, chain, path[start:]) > -np.inf:
+                return s
+    return -1
 
 
 @inline
@@ -175,24 +145,3 @@ def marginals(
             store(E, (t, j), load(E, (t, j)) * beta)
             store(alpha, (t, j), load(alpha, (t, j)) * beta)
     return log_z
-
-
-@kernel
-def score_all(
-    rows: Ints, columns: Ints, values: Floats, bounds: Ints, first: Ints, weights: Floats,
-    scores: Floats,
-) -> None:  # fmt: skip
-    """Fill scores (tokens, width). A negative column is an attribute with no weights."""
-    score((rows, columns, values), 0, len(scores), (bounds, first), weights, 1.0, scores)
-
-
-@kernel
-def decode_all(scores: Floats, bounds: Ints, chain: Floats, path: Ints) -> int:
-    """Each sequence's best path. Overwrites the scores. Returns a sequence with none, or -1."""
-    for s in range(len(bounds) - 1):
-        start, length = bounds[s], bounds[s + 1] - bounds[s]
-        if length:
-            add_edges(scores[start:], length, chain)
-            if not best_path(scores[start:], length, chain, path[start:]) > -np.inf:
-                return s
-    return -1

@@ -14,7 +14,7 @@ from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data
 from seqcrf.crf.factoring import factored
 from seqcrf.crf.lanes import LANES
-from seqcrf.crf.online import train_online
+from seqcrf.crf.online.training import train_online
 from seqcrf.crf.training import train
 from seqcrf.errors import InputError
 from seqcrf.estimator.examples import Examples, read_examples, support_of

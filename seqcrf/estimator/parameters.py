@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from seqcrf.crf.online import Arow, PassiveAggressive, Perceptron, Sgd
+from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron, Sgd
 from seqcrf.errors import InputError
 from seqcrf.estimator.rules import Forbidden
 from seqcrf.files import PathName

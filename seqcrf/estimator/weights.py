@@ -13,7 +13,8 @@ from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN
 from seqcrf.crf.forward_backward import forward_backward
 from seqcrf.crf.lanes import Sequences
-from seqcrf.crf.single import Blocks, decode_all, padded, score_all
+from seqcrf.crf.packed import Packing, score_all
+from seqcrf.crf.single import decode_all, padded
 from seqcrf.errors import InputError
 from seqcrf.estimator.examples import paired, with_labels
 from seqcrf.estimator.names import Names
@@ -39,7 +40,7 @@ class Weights:
         states.sort_indices()
         self.labels, self.names, self.states, self.chain = labels, names, states, chain
         self._numbers = {label: number for number, label in enumerate([None, *labels], UNKNOWN)}
-        blocks = Blocks(states)
+        blocks = Packing(states)
         self._blocks, self._chain = (*blocks.layout, blocks.spread(states.data)), padded(chain)
 
     @classmethod

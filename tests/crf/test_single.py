@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from seqcrf.crf import Chain, single
+from seqcrf.crf import Chain, packed, single
 from seqcrf.reference import crf as reference
 
 
@@ -43,7 +43,7 @@ def test_blocks_score_as_the_matrix_does():
         sparse.csr_array(random.normal(size=shape) * (random.random(shape) < 0.1))
         for shape in ((30, 50), (50, 19))
     )
-    blocks, scores = single.Blocks(weights), np.empty((30, 24))
+    blocks, scores = packed.Packing(weights), np.empty((30, 24))
     rows = tokens.indptr.astype(np.int64), tokens.indices.astype(np.int64), tokens.data
-    single.score_all(*rows, *blocks.layout, blocks.spread(weights.data), scores)
+    packed.score_all(*rows, *blocks.layout, blocks.spread(weights.data), scores)
     assert scores[:, :19] == pytest.approx((tokens @ weights).toarray())

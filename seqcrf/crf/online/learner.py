@@ -1,0 +1,126 @@
+"""What the online trainers share: the data as their kernels want it, and a sequence's scores.
+
+Rows 0 to labels - 1 of the weights `w` are the transitions, with every block present; attribute a
+is row labels + a. A weight outside the support stays 0, since its `mask` is.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from seqcrf.arrays import Floats, Ints, aligned_zeros, owners_of
+from seqcrf.crf.attributes import Matrix
+from seqcrf.crf.chain import Chain
+from seqcrf.crf.data import UNKNOWN, Data, Support
+from seqcrf.crf.packed import Packing, score
+from seqcrf.crf.single import add_edges, padded
+from seqcrf.crf.training import Fit
+from seqcrf.errors import InputError
+from seqcrf.native.jit import inline, kernel
+from seqcrf.native.simd import LANES64, fma, load, store
+
+Start = tuple[Matrix, Floats] | None  # states and transitions
+
+_TOKENS_PER_CALL = 20_000  # Ctrl-C waits for a kernel
+
+
+class Examples(NamedTuple):
+    rows: Ints  # with columns and values, the tokens x attributes matrix
+    columns: Ints
+    values: Floats
+    sequences: Ints  # bounds
+    gold: Ints
+    importance: Floats  # the weight of each sequence
+    rules: Floats  # a padded chain
+    bounds: Ints  # with first, the layout of the blocks
+    first: Ints
+    mask: Floats
+
+
+@inline
+def load_chain(ex: Examples, w: Floats, scale: float, chain: Floats) -> None:
+    """chain = the rules, plus scale times the transitions' weights."""
+    for i in range(len(chain) - 2):
+        for j in range(0, chain.shape[1], LANES64):
+            weight = load(w, i * chain.shape[1] + j)
+            store(chain, (i, j), fma(scale, weight, load(ex.rules, (i, j))))
+
+
+@kernel
+def score_sequence(
+    ex: Examples, start: int, length: int, w: Floats, scale: float, scores: Floats, fitting: Floats
+) -> bool:
+    """Fill `scores`. If any label is unknown, say so, and fill `fitting` with the scores of only
+    those labels that fit the known ones."""
+    layout = (ex.bounds[len(ex.rules) - 2 :], ex.first)
+    score((ex.rows, ex.columns, ex.values), start, length, layout, w, scale, scores)
+    add_edges(scores, length, ex.rules)
+    partial = False
+    for t in range(length):
+        partial |= ex.gold[start + t] == UNKNOWN
+    for t in range(length if partial else 0):
+        for j in range(scores.shape[1]):
+            fits = ex.gold[start + t] == UNKNOWN or ex.gold[start + t] == j
+            fitting[t, j] = scores[t, j] if fits else -np.inf
+    return partial
+
+
+class Learner(ABC):
+    """The data as the kernels want it, and the weights `w`."""
+
+    def __init__(self, data: Data, support: Support, start: Start) -> None:
+        self._rules, labels = data.rules, data.rules.labels
+        self._pattern = sparse.vstack([Matrix(np.ones((labels, labels))), support.states], "csr")
+        self._pattern.sort_indices()
+        self._packing = packing = Packing(self._pattern)
+        mask = packing.spread(1.0)
+        mask[packing.places[: labels**2]] = support.transitions.ravel()
+        self.w = packing.spread(0.0)
+        if start:
+            given = sparse.vstack([Matrix(np.nan_to_num(start[1], neginf=0)), start[0]], "csr")
+            self.w[packing.places] = given[owners_of(self._pattern.indptr), self._pattern.indices]
+            self.w *= mask
+
+        attributes, sequences = data.attributes, data.sequences
+        matrix = attributes.flattened() if attributes.uses.nnz else attributes.direct
+        importance = np.ones(len(sequences)) if data.weights is None else data.weights.astype(float)
+        self.usable = ((sequences.lengths > 0) & (importance > 0)).nonzero()[0]
+        if not len(self.usable):
+            raise InputError("every sequence has weight 0; give some a weight above that")
+        self._calls = 1 + sequences.tokens // _TOKENS_PER_CALL
+        self.chain, self.visits = padded(data.rules), 0
+        self.examples = Examples(
+            matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False),
+            matrix.data, sequences.bounds, data.gold.astype(np.int64), importance,
+            padded(data.rules), packing.layout[0], packing.layout[1], mask,
+        )  # fmt: skip
+        self.tables = aligned_zeros((3, sequences.longest, self.chain.shape[1]))
+
+    def fit(self, losses: list[float], reason: str = "interrupted") -> Fit:
+        pattern, labels = self._pattern, self._rules.labels
+        values = self.result()[self._packing.places]
+        states = Matrix((values, pattern.indices, pattern.indptr), pattern.shape)[labels:]
+        transitions = self._rules.transitions + values[: labels**2].reshape(labels, labels)
+        return Fit(states, Chain(transitions, self._rules.edges), list(losses), reason)
+
+    def epoch(self, order: Ints) -> float:
+        """Visit these sequences, and return the sum of the losses met."""
+        loss = 0.0
+        for part in np.array_split(order, min(self._calls, len(order))):
+            loss += self.visit(part)
+            self.visits += len(part)
+        return loss
+
+    @abstractmethod
+    def visit(self, order: Ints) -> float:
+        """Learn from these sequences in turn, and return the sum of the losses met."""
+
+    @abstractmethod
+    def result(self) -> Floats:
+        """The weights that training would give if it ended now."""
+
+    @abstractmethod
+    def end_epoch(self, losses: list[float]) -> bool:
+        """Take note of the newest loss, and say whether training has converged."""
