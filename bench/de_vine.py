@@ -11,7 +11,8 @@ from itertools import islice
 from bench import papers
 from bench.harness import CORPORA
 from bench.papers import NCBI, say, show, three
-from seqcrf.evaluation.comparison import DIFFERENCE_COLUMNS, measure
+from seqcrf.evaluation.comparing import measure
+from seqcrf.evaluation.comparison import DIFFERENCE_COLUMNS
 from seqcrf.evaluation.embeddings import OWN_TEXT, missing, spaces_from
 from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.features.groups import parse

@@ -10,13 +10,13 @@ from seqcrf.version import VERSION as __version__
 if TYPE_CHECKING:
     from seqcrf.bulk import tag_files
     from seqcrf.estimator.interface import CRF
-    from seqcrf.evaluation.comparison import compare
+    from seqcrf.evaluation.comparing import compare
     from seqcrf.evaluation.report import report
     from seqcrf.evaluation.scores import evaluate
-    from seqcrf.explanation import explain
+    from seqcrf.explanation.explainer import explain
+    from seqcrf.explanation.membership import list_clusters
     from seqcrf.formats import read, stream, write
     from seqcrf.inspection import inspect
-    from seqcrf.membership import list_clusters
     from seqcrf.model.saving import load
     from seqcrf.model.tagger import Model
     from seqcrf.model.training import train
@@ -45,11 +45,11 @@ __getattr__ = lazy_names(
     __name__,
     CRF="estimator.interface",
     Model="model.tagger",
-    compare="evaluation.comparison",
+    compare="evaluation.comparing",
     evaluate="evaluation.scores",
-    explain="explanation",
+    explain="explanation.explainer",
     inspect="inspection",
-    list_clusters="membership",
+    list_clusters="explanation.membership",
     load="model.saving",
     read="formats",
     report="evaluation.report",

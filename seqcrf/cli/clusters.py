@@ -38,7 +38,7 @@ def command(
     Each row has the set, the cluster's number, its size and its members. They are the model's own
     words, or else the words, bigrams and sentences of CORPUS, which needs no labels.
     """
-    from seqcrf.membership import list_clusters
+    from seqcrf.explanation.membership import list_clusters
     from seqcrf.model.saving import load
 
     documents = formats.read(corpus, source_format) if corpus else None

@@ -85,7 +85,7 @@ def command(
         named = [options["test"], options["pos"], *options["text"], *options["vectors"]]
         named += [path for paths in options["embeddings"].values() for path in paths]
         check_writable(html, [*expand(corpus), *named, *(path for _, path in options["lexicons"])])
-    from seqcrf.evaluation.comparison import compare
+    from seqcrf.evaluation.comparing import compare
 
     decisive = {**options, "threads": None, "scheduler": None}
     scratch = None if cache else _scratch(corpus, sorted(decisive.items()))

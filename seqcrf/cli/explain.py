@@ -21,7 +21,7 @@ def command(
 
     TEXT is the text itself, in quotes, or - for standard input.
     """
-    from seqcrf.explanation import MOST_CHARACTERS, explain
+    from seqcrf.explanation.explainer import MOST_CHARACTERS, explain
     from seqcrf.model.saving import load
 
     if html:

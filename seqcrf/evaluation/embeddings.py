@@ -1,7 +1,5 @@
 """The sets of word vectors that an experiment compares, and the test words that each lacks."""
 
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +10,8 @@ from seqcrf.checksums import checksum
 from seqcrf.embedding import Vectors
 from seqcrf.errors import InputError
 from seqcrf.evaluation.cache import Cache
-from seqcrf.files import STANDARD_STREAM, PathName, expand, open_bytes
+from seqcrf.evaluation.file_kinds import is_vector_file
+from seqcrf.files import expand
 from seqcrf.formats.detect import detect
 from seqcrf.formats.source import opened
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
@@ -23,29 +22,12 @@ from seqcrf.version import VERSION
 
 OWN_TEXT = "@corpus"  # in place of a path: the text of the labelled corpus, without its labels
 
-_VECTOR_NAMES = (".bin", ".bin.gz", ".vec", ".vec.gz")
-_NUMBER = rb"[ \t]+-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
-# A word and its numbers, after word2vec's first line or, as in GloVe's files, without one.
-_VECTOR_OPENING = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\d+ \d+\s*[\r\n]\S+(?:%b)+|\S+(?:%b){3,})\s*(?:[\r\n]|\Z)"
-    % (_NUMBER, _NUMBER)
-)
-
 
 class Missing(NamedTuple):
     tokens: int
     words: int  # distinct, once normalised
     all_tokens: int
     all_words: int
-
-
-def is_vector_file(path: PathName) -> bool:
-    if str(path).lower().endswith(_VECTOR_NAMES):
-        return True
-    if str(path) == STANDARD_STREAM or not os.path.isfile(path):  # a pipe can be read only once
-        return False
-    with open_bytes(path) as stream:
-        return bool(_VECTOR_OPENING.match(stream.read(1 << 16)))
 
 
 def _plain(path: Path) -> Path:
@@ -98,5 +80,5 @@ def missing(spaces: Sequence[Vectors], documents: Sequence[Document]) -> Missing
     """The tokens that have a vector in none of the spaces (De Vine et al., table 7)."""
     counts = Counter(Tokeniser().split([document.text for document in documents]).words())
     lacking = [word for word in counts if all(space.row(word) < 0 for space in spaces)]
-    distinct = (len(set(map(normalise, words))) for words in (lacking, counts))
-    return Missing(sum(map(counts.__getitem__, lacking)), next(distinct), counts.total(), *distinct)
+    words, all_words = (len(set(map(normalise, each))) for each in (lacking, counts))
+    return Missing(sum(map(counts.__getitem__, lacking)), words, counts.total(), all_words)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from seqcrf.evaluation.comparison import Comparison
 from seqcrf.evaluation.errors import CONTEXT, KINDS, Error
 from seqcrf.evaluation.report import Report
-from seqcrf.explanation import Explanation, Reason
+from seqcrf.explanation.reasons import Explanation, Reason
 from seqcrf.files import PathName, replacing
 from seqcrf.formats import html
 from seqcrf.formats.html import Colours, escape
-from seqcrf.inspection import LOSS, Inspection
+from seqcrf.inspection.result import LOSS, Inspection
 from seqcrf.pages import charts
 from seqcrf.pages.parts import folded, grid, heading, note, table
 from seqcrf.tabulation import TOP

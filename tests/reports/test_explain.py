@@ -6,7 +6,7 @@ import pytest
 
 import seqcrf
 from seqcrf import Document, InputError, Span
-from seqcrf.membership import Meanings
+from seqcrf.explanation.meanings import Meanings
 from seqcrf.reference.crf import all_paths
 
 TEXT = "Atrial fibrillation (AF) was seen on an ECG. Her AF needs warfarin, zzyzx and β-blockers."

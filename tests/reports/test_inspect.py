@@ -3,7 +3,7 @@ import json
 import pytest
 
 import seqcrf
-from seqcrf.evaluation.embeddings import is_vector_file
+from seqcrf.evaluation.file_kinds import is_vector_file
 
 
 def test_a_model(run, model):
