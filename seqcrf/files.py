@@ -24,11 +24,7 @@ def expand(paths: Paths) -> list[Path]:
     files = []
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if path.is_dir():
-            inside = [
-                each
-                for each in sorted(path.rglob("*"))
-                if each.is_file() and not any(p[0] == "." for p in each.relative_to(path).parts)
-            ]
+            inside = list(_visible_files(path))
             if not inside:
                 raise InputError("this folder holds no files; name one that does", path)
             files += inside
@@ -37,6 +33,29 @@ def expand(paths: Paths) -> list[Path]:
         else:
             raise InputError("no such file or folder; check the name", path)
     return files
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except PermissionError:
+        raise InputError("no permission to list this folder; name the others", folder) from None
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _visible_files(folder / entry.name)
+        elif entry.is_file():
+            yield folder / entry.name
+
+
+def identity(path: PathName) -> tuple[int, int] | None:
+    """What all the names of one file share, or None if there is no such file."""
+    try:
+        status = os.stat("/dev/stdin" if str(path) == STANDARD_STREAM else path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -71,8 +90,7 @@ def open_text(path: PathName) -> Iterator[IO[str]]:
 def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> None:
     """Refuse an output that cannot be written, before the work that would fill it."""
     target = Path(path)
-    read = ("/dev/stdin" if str(each) == STANDARD_STREAM else each for each in inputs)
-    if target.is_file() and any(p and os.path.exists(p) and target.samefile(p) for p in read):
+    if target.is_file() and identity(target.absolute()) in map(identity, filter(None, inputs)):
         raise InputError("this is also an input, and would be lost; choose another name", path)
     if target.is_dir():
         raise InputError("this is a folder; name a file to write", path)

@@ -2,39 +2,52 @@
 
 A document's text is its passages, or their sentences, each at its offset, with spaces in the gaps.
 Offsets count characters unless only UTF-8 bytes fit the words quoted. A mention with several
-locations follows brat's rule.
+locations follows the rule in fragments.py.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from seqcrf.formats import elements, meta
-from seqcrf.formats.brat import spans_of
-from seqcrf.formats.shapes import expect, json_values
+from seqcrf.formats.fragments import spans_of
+from seqcrf.formats.shapes import all_fit, expect, json_values
 from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, offset
+from seqcrf.formats.tagset import UNNAMED
 from seqcrf.text.document import Document, Span
 
 Record = dict[str, Any]
 
 MAX_GAP = 10_000  # characters between passages; a wider gap is closed up to this
-LISTS = ("passages", "sentences", "annotations", "locations", "relations", "nodes")
+_LIST_OF = {
+    tag: f"{tag}s" for tag in ("passage", "sentence", "annotation", "location", "relation", "node")
+}
+_NUMBERS, _STRINGS = {"offset", "length"}, {"id", "text", "refid", "role"}
 _IDENTIFIER_KEYS = ("identifier", "mesh", "concept_id", "conceptid", "cui")
+_CONFIDENCE = re.compile(r"[01](\.\d+)?|\d(\.\d+)?e-\d+")
 
 
 def read(source: Source) -> Iterator[Document]:
-    found: Iterable[tuple[int, Any]]
+    for number, (line, raw, to_record) in enumerate(_raw_documents(source), 1):
+        yield from source.parse(line, _document, raw, to_record, source.numbered(number))
+
+
+def _raw_documents(source: Source) -> Iterator[tuple[int, Any, Callable[[Any], Record]]]:
+    """Each document's line, its element or JSON value, and what makes a record of that."""
     if source.head.lstrip().startswith("<"):
-        found = elements.records(source, {"collection"}, {"document"})
-    else:
-        found = ((n, each) for n, value in json_values(source) for each in _json_documents(value))
-    for number, (line, record) in enumerate(found, 1):
-        yield from source.parse(line, _document, record, source.numbered(number))
+        for line, element in elements.records(source, {"collection"}, {"document"}):
+            yield line, element, _from_xml
+        return
+    for line, value in json_values(source):
+        values = list(_json_documents(value))
+        to_record = dict if all_fit(values, meta.BIOC_RECORD) else _from_loose_json
+        yield from ((line, each, to_record) for each in values)
 
 
 def _json_documents(value: Any) -> Iterator[Any]:
@@ -50,29 +63,43 @@ def _json_documents(value: Any) -> Iterator[Any]:
 
 def _from_xml(element: Element) -> Record:
     record: Record = {"infons": {}}
-    for key, value in [*element.items(), *((c.tag, elements.inner_text(c)) for c in element)]:
-        if key in ("offset", "length"):
+    for key, value in element.items():
+        if key in _NUMBERS:
             record[key] = offset(value)
-        elif key in ("id", "text", "refid", "role"):
+        elif key in _STRINGS:
             record[key] = value
-    for child in element:
-        if child.tag == "infon":
+    for child in element[:]:
+        tag = child.tag
+        if tag == "infon":
             record["infons"][child.get("key", "")] = child.text or ""
-        elif f"{child.tag}s" in LISTS:
-            record.setdefault(f"{child.tag}s", []).append(_from_xml(child))
+        elif tag in _LIST_OF:
+            record.setdefault(_LIST_OF[tag], []).append(_from_xml(child))
+        elif tag in _STRINGS:
+            record[tag] = elements.inner_text(child)
+        elif tag in _NUMBERS:
+            record[tag] = offset(elements.inner_text(child))
     return record
 
 
-def _from_json(value: Any) -> Any:
+def _from_loose_json(value: Any) -> Record:
+    return expect(_tidied(value), meta.BIOC_RECORD, "the document")
+
+
+def _tidied(value: Any) -> Any:
     """Exports write null for what is absent, and numbers where the standard has strings."""
-    if isinstance(value, list):
-        return list(map(_from_json, value))
-    if not isinstance(value, dict):
+    if type(value) is list:
+        return list(map(_tidied, value))
+    if type(value) is not dict:
         return value
-    record = {key: _from_json(item) for key, item in value.items() if item is not None}
-    if isinstance(record.get("infons"), dict):
-        record["infons"] = {key: str(item) for key, item in record["infons"].items()}
-    return record | {key: str(record[key]) for key in ("id", "refid") if key in record}
+    record = {}
+    for key, item in value.items():
+        if type(item) in (list, dict):
+            item = _tidied(item)
+        if key == "infons" and type(item) is dict:
+            item = {name: str(each) for name, each in item.items()}
+        if item is not None:
+            record[key] = str(item) if key in ("id", "refid") else item
+    return record
 
 
 @dataclass
@@ -102,9 +129,8 @@ def _utf8_size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
-def _document(raw: Any, default_id: str) -> Document:
-    record = _from_xml(raw) if isinstance(raw, Element) else _from_json(raw)
-    expect(record, meta.BIOC_RECORD, "the document")
+def _document(raw: Any, to_record: Callable[[Any], Record], default_id: str) -> Document:
+    record = to_record(raw)
     if "passages" not in record:
         raise Flaw("a BioC document needs passages; add one, or check the format")
     name = record.get("id", "").strip() or default_id
@@ -153,51 +179,66 @@ class _Layout:
 
     def _outline(self, part: Record, pieces: list[_Piece]) -> Record:
         """The part without its text, and with offsets into the document's."""
-        outline = {"infons": part.get("infons", {}), "relations": part.get("relations", [])}
         if id(part) in self.own and (pieces := self.own[id(part)]):
             start, end = pieces[0].start, pieces[-1].start + len(pieces[-1].text)
         else:  # a sentence that repeats some of its passage's text
-            start = self._place(part.get("offset", 0), pieces) if pieces else 0
+            start = _place(pieces, part.get("offset", 0)) if pieces else 0
             end = start + len(part.get("text", ""))
-        outline |= {"offset": start, "length": end - start}
-        for key in ("passages",) if part is self.record else ("sentences",):
-            outline[key] = [self._outline(each, pieces) for each in part.get(key, [])]
-        outline["annotations"] = [self._annotation(a, pieces) for a in part.get("annotations", [])]
-        return outline
-
-    def _place(self, at: int, pieces: list[_Piece]) -> int:
-        if not pieces:
-            raise Flaw("an annotation has no text to point into; add the passage")
-        return pieces[max(bisect_right(pieces, at, key=lambda p: p.offset) - 1, 0)].place(at)
-
-    def _annotation(self, annotation: Record, pieces: list[_Piece]) -> Record:
-        infons, fragments = annotation.get("infons", {}), []
-        for location in annotation.get("locations", []):
-            start = location.get("offset", -1)
-            edges = start, start + location.get("length", 0)
-            fragments.append([self._place(at, pieces) for at in edges])
-        if fragments:
-            quoted = annotation.get("text")
-            if quoted and len(fragments) > 1:  # the words between fragments may be quoted too
-                whole = self.text[min(fragments)[0] : max(fragments)[1]]
-                quoted = None if quoted == whole else quoted
-            spans = spans_of(self.text, fragments, label_of(infons), quoted)
-            lowered = {key.lower(): value for key, value in infons.items()}
-            for span in spans:
-                span.identifier = next(filter(None, map(lowered.get, _IDENTIFIER_KEYS)), None)
-                if re.fullmatch(r"[01](\.\d+)?|\d(\.\d+)?e-\d+", infons.get("confidence", "")):
-                    span.confidence = min(float(infons["confidence"]), 1.0)
-            self.spans += spans
+        inner = "passages" if part is self.record else "sentences"
         return {
-            "id": annotation.get("id", ""),
-            "infons": infons,
-            "locations": locations_of(fragments),
+            "infons": part.get("infons", {}),
+            "relations": part.get("relations", []),
+            "offset": start,
+            "length": end - start,
+            inner: [self._outline(each, pieces) for each in part.get(inner, ())],
+            "annotations": self._annotations(part.get("annotations", []), pieces),
         }
 
+    def _annotations(self, annotations: list[Record], pieces: list[_Piece]) -> list[Record]:
+        """Their outlines. Their spans join the document's."""
+        text, outlines = self.text, []
+        unmoved = len(pieces) == 1 and pieces[0].start == pieces[0].offset and not self.in_bytes
+        for annotation in annotations:
+            infons, quoted = annotation.get("infons", {}), annotation.get("text")
+            label, identifier, confidence = meaning_of(infons)
+            fragments, locations = [], []
+            for location in annotation.get("locations", ()):
+                start = location.get("offset", -1)
+                end = start + location.get("length", 0)
+                if not unmoved:
+                    start, end = _place(pieces, start), _place(pieces, end)
+                fragments.append([start, end])
+                locations.append({"offset": start, "length": end - start})
+            if len(fragments) > 1 and quoted == text[min(fragments)[0] : max(fragments)[1]]:
+                quoted = None  # the words between fragments may be quoted too
+            for span in spans_of(text, fragments, label, quoted) if fragments else ():
+                span.identifier, span.confidence = identifier, confidence
+                self.spans.append(span)
+            name = annotation.get("id", "")
+            outlines.append({"id": name, "infons": infons, "locations": locations})
+        return outlines
 
-def label_of(infons: dict[str, str]) -> str:
-    return next((value for key, value in infons.items() if key.lower() == "type"), "") or "Entity"
+
+def _place(pieces: list[_Piece], at: int) -> int:
+    """Where an offset of the file lies in the document."""
+    if not pieces:
+        raise Flaw("an annotation has no text to point into; add the passage")
+    return pieces[bisect_right(pieces, at, 1, key=attrgetter("offset")) - 1].place(at)
 
 
-def locations_of(fragments: list[list[int]]) -> list[Record]:
-    return [{"offset": start, "length": end - start} for start, end in fragments]
+def meaning_of(infons: dict[str, str]) -> tuple[str, str | None, float | None]:
+    """An annotation's label, identifier and confidence."""
+    label_key, identifier_keys = _infon_keys(*infons)
+    identifier = confidence = None
+    for key in identifier_keys:
+        identifier = identifier or infons[key] or None
+    if "confidence" in infons and _CONFIDENCE.fullmatch(infons["confidence"]):
+        confidence = min(float(infons["confidence"]), 1.0)
+    return infons.get(label_key) or UNNAMED, identifier, confidence
+
+
+@lru_cache(256)  # most annotations of a file have the same keys
+def _infon_keys(*keys: str) -> tuple[str, list[str]]:
+    """The label's key, and those that may hold an identifier, in any letter case."""
+    spelt = {key.lower(): key for key in reversed(keys)}
+    return spelt.get("type", "type"), [spelt[key] for key in _IDENTIFIER_KEYS if key in spelt]

@@ -6,19 +6,14 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import count
 from typing import IO
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from seqcrf.formats.bioc import LISTS, Record, label_of, locations_of
-from seqcrf.formats.brat import Unclaimed
+from seqcrf.formats.bioc import Record, meaning_of
+from seqcrf.formats.fragments import Unclaimed
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document, Span
 
-_ATTRIBUTES = {
-    "annotation": "id",
-    "relation": "id",
-    "location": "offset length",
-    "node": "refid role",
-}
+_IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}  # a parser would drop a bare \r
+_IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#09;"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -80,7 +75,7 @@ class _Filler:
             name, infons = old.get("id", ""), old.get("infons", {})
             self.names.add(name)
             fragments = list(map(_extent, old.get("locations", [])))
-            span = self.unclaimed.claim(fragments, label_of(infons))
+            span = self.unclaimed.claim(fragments, meaning_of(infons)[0])
             if span or not fragments:
                 part["annotations"].append(self._annotation(name, infons, fragments, span))
         part["relations"] = [
@@ -102,16 +97,18 @@ class _Filler:
             infons = infons | {"identifier": span.identifier}
         if span and span.confidence is not None:
             infons = infons | {"confidence": str(span.confidence)}
-        words = " ".join(self.text[start:end] for start, end in fragments)
-        return {"id": name, "infons": infons, "locations": locations_of(fragments), "text": words}
+        locations = [{"offset": start, "length": end - start} for start, end in fragments]
+        words = " ".join([self.text[start:end] for start, end in fragments])
+        return {"id": name, "infons": infons, "locations": locations, "text": words}
 
     def _add(self, spans: list[Span]) -> None:
         """Each span goes in the passage or sentence that holds it, else in the document."""
         names = (name for name in map(str, count(1)) if name not in self.names)
         homes = [part for part in self.parts if part.get("text")]
+        starts = [part["offset"] for part in homes]
         for span in spans:
-            at = bisect_right(homes, span.start, key=lambda part: part["offset"]) - 1
-            fits = at >= 0 and span.end <= homes[at]["offset"] + len(homes[at]["text"])
+            at = bisect_right(starts, span.start) - 1
+            fits = at >= 0 and span.end <= starts[at] + len(homes[at]["text"])
             new = self._annotation(
                 next(names), {"type": span.label}, [[span.start, span.end]], span
             )
@@ -126,30 +123,49 @@ def write_json(documents: Iterable[Document], out: IO[str], losses: Losses) -> N
     out.write("\n]}\n")
 
 
-def _to_xml(name: str, record: Record) -> Element:
-    """An element with its children in the order of BioC.dtd."""
-    element = Element(name, {key: str(record[key]) for key in _ATTRIBUTES.get(name, "").split()})
-    if name == "document":
-        SubElement(element, "id").text = record["id"]
-    for key, value in record.get("infons", {}).items():
-        SubElement(element, "infon", key=key).text = value
-    if name in ("passage", "sentence"):
-        SubElement(element, "offset").text = str(record["offset"])
-    element.extend(_to_xml("location", each) for each in record.get("locations", []))
+def _escaped(value: str, escapes: dict[str, str] = _IN_TEXT) -> str:
+    if not value.isalnum():
+        for character, escape in escapes.items():
+            value = value.replace(character, escape)
+    return value
+
+
+def _quoted(value: str) -> str:
+    return f'"{_escaped(value, _IN_ATTRIBUTE)}"'
+
+
+def _leaf(name: str, text: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{_escaped(text)}</{name}>" if text else f"<{name}{attributes} />"
+
+
+def _element(name: str, record: Record, margin: str) -> str:
+    """Indented XML, with children in the order of BioC.dtd. `margin` opens each of its lines."""
+    children = [_leaf("id", record["id"])] if name == "document" else []
+    for key, value in record["infons"].items():
+        children.append(_leaf("infon", value, f" key={_quoted(key)}"))
+    if "offset" in record:
+        children.append(f"<offset>{record['offset']}</offset>")
+    for each in record.get("locations", ()):
+        children.append(f'<location offset="{each["offset"]}" length="{each["length"]}" />')
     if "text" in record and not record.get("sentences"):
-        SubElement(element, "text").text = record["text"]
-    for key in LISTS:
-        if key != "locations":
-            element.extend(_to_xml(key[:-1], each) for each in record.get(key, []))
-    return element
+        children.append(_leaf("text", record["text"]))
+    for each in record.get("nodes", ()):
+        children.append(f"<node refid={_quoted(each['refid'])} role={_quoted(each['role'])} />")
+    opening, inside = f"<{name}", margin + "  "
+    if name in ("annotation", "relation"):
+        opening += f" id={_quoted(record['id'])}"
+    else:
+        for inner in "passage", "sentence", "annotation", "relation":
+            children += [_element(inner, each, inside) for each in record.get(f"{inner}s", ())]
+    if not children:
+        return f"{opening} />"
+    return f"{opening}>{inside}{inside.join(children)}{margin}</{name}>"
 
 
 def write_xml(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
     out.write('<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n')
     out.write("<collection>\n<source>seqcrf</source>\n<date/>\n<key/>\n")
     for document in documents:
-        element = _to_xml("document", _Filler(document, losses).record)
-        indent(element)
-        xml = tostring(element, "unicode").replace("\r", "&#13;")  # else a parser would drop it
+        xml = _element("document", _Filler(document, losses).record, "\n")
         out.write(losses.replace(_NOT_IN_XML, " ", xml, "control characters (now spaces)") + "\n")
     out.write("</collection>\n")

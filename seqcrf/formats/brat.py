@@ -1,7 +1,6 @@
 """brat standoff: NAME.txt, and NAME.ann with a row such as `T1<tab>Disease 0 6<tab>Asthma`.
 
-Nested mentions are all kept. Each fragment of a discontinuous mention becomes a span with its
-label, except that fragments with only white space between them become one span.
+Nested mentions are all kept, and discontinuous ones follow the rule in fragments.py.
 """
 
 import re
@@ -11,22 +10,22 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from seqcrf.formats.source import Flaw, Source, check_quoted, mention, shown
+from seqcrf.formats.fragments import Unclaimed, spans_of
+from seqcrf.formats.source import Flaw, Source, shown
 from seqcrf.formats.standoff import read_pair
-from seqcrf.formats.target import LINE_BREAKS, Losses, quotable
+from seqcrf.formats.target import LINE_BREAKS, Losses
 from seqcrf.text.document import Document, Span
 
 _MENTION = re.compile(
     r"(T\S*)\s+([^\t]+?) +(\d{1,19} +\d{1,19}(?: *; *\d{1,19} +\d{1,19})*)(?:\s(.*))?"
 )
+_BLANKS = re.compile(r"[^\S\t]+")
 _NORMALISATION = re.compile(r"N\S*\s+\S+ +(T\S*) +(\S+)")
 _OTHER_ROW = re.compile(r"(?:[REAMN#]\S*\d|\*)\s")
 _REFERENCE = re.compile(r"(?:^|(?<=[\s:]))[TER]\d+(?!\S)")
 _NO_DATABASE = "ID:"  # brat requires DATABASE:ENTRY, and an identifier may be a bare entry
 _LINE = re.compile(f"[^\t{LINE_BREAKS.pattern[1:]}+")
 _NOT_IN_LABEL = re.compile(r"[\s:;]")
-
-Fragments = list[list[int]]
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -50,14 +49,14 @@ def _annotated(document: Document, lines: list[tuple[int, str]], returns: list[i
     rows = []
     for number, line in lines:
         line = line.strip()
-        if found := _MENTION.fullmatch(re.sub(r"[^\S\t]+", " ", line)):
-            fragments = [
-                [int(at) + bisect_left(returns, int(at)) for at in each.split()]
-                for each in found[3].split(";")
-            ]
-            spans[found[1]] = spans_of(document.text, fragments, found[2], found[4], number)
-            document.spans += spans[found[1]]
-            mentions.append([found[1], found[2].strip(), fragments])
+        if line[0] == "T" and (found := _MENTION.fullmatch(_BLANKS.sub(" ", line))):
+            name, label, places, quoted = found.groups()
+            fragments = [list(map(int, each.split())) for each in places.split(";")]
+            if returns:
+                fragments = [[at + bisect_left(returns, at) for at in each] for each in fragments]
+            spans[name] = spans_of(document.text, fragments, label, quoted, number)
+            document.spans += spans[name]
+            mentions.append([name, label.strip(), fragments])
         elif _OTHER_ROW.match(line):
             rows.append(line)
         else:
@@ -71,21 +70,6 @@ def _annotated(document: Document, lines: list[tuple[int, str]], returns: list[i
     return document
 
 
-def spans_of(
-    text: str, fragments: Fragments, label: str, quoted: str | None, line: int | None = None
-) -> list[Span]:
-    """The spans of a mention in one or more fragments, by the rule at the top of this file."""
-    parts = [mention(text, start, end, label, None, line) for start, end in fragments]
-    check_quoted(" ".join(part.text for part in parts), quoted, fragments, line)
-    spans: list[Span] = []
-    for part in sorted(parts, key=lambda part: part.start):
-        if spans and not text[spans[-1].end : part.start].strip():
-            start, end = spans[-1].start, max(spans.pop().end, part.end)
-            part = Span(start, end, part.label, text[start:end])
-        spans.append(part)
-    return spans
-
-
 def _set_identifier(row: str, spans: dict[str, list[Span]]) -> bool:
     """Whether the row is a mention's first normalisation, which becomes its identifier."""
     found = _NORMALISATION.match(row)
@@ -94,30 +78,6 @@ def _set_identifier(row: str, spans: dict[str, list[Span]]) -> bool:
     for span in spans[found[1]]:
         span.identifier = found[2].removeprefix(_NO_DATABASE)
     return True
-
-
-class Unclaimed:
-    """A document's spans, from which the mentions that it was read with claim their own."""
-
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self._waiting = defaultdict(list)
-        for span in reversed(document.spans):
-            self._waiting[span.start, span.end, span.label].append(span)
-
-    def claim(self, fragments: Fragments, label: str) -> Span | None:
-        """The mention's first span, if all of its spans are still there."""
-        try:
-            parts = spans_of(self._document.text, fragments, label, None)
-        except Flaw:
-            return None
-        stacks = [self._waiting[part.start, part.end, part.label] for part in parts]
-        claimed = [stack.pop() for stack in stacks] if all(stacks) else []
-        return claimed[0] if claimed else None
-
-    def rest(self) -> list[Span]:
-        left = {id(span) for stack in self._waiting.values() for span in stack}
-        return [span for span in self._document.spans if id(span) in left]
 
 
 def files(document: Document, losses: Losses) -> dict[str, str]:
@@ -143,14 +103,15 @@ def files(document: Document, losses: Losses) -> dict[str, str]:
             losses.add("line breaks at the edge of a mention")
         if cut:
             label = losses.replace(_NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
-            places = ";".join(f"{start} {end}" for start, end in cut)
-            words = quotable(" ".join(text[start:end] for start, end in cut))
+            places = ";".join([f"{start} {end}" for start, end in cut])
+            words = " ".join([text[start:end] for start, end in cut])
             lines.append(f"{losses.one_word(name)}\t{label} {places}\t{words}")
         if cut and span.identifier:
             entry = ("" if ":" in span.identifier else _NO_DATABASE) + span.identifier
             lines.append(f"{next(new_n)}\tReference {name} {losses.one_word(entry)}\t{words}")
-    lines += _still_anchored(rows, {line.split("\t")[0] for line in lines}, losses)
-    return {".txt": text, ".ann": "".join(line + "\n" for line in lines)}
+    if rows:
+        lines += _still_anchored(rows, {line.split("\t")[0] for line in lines}, losses)
+    return {".txt": text, ".ann": "\n".join([*lines, ""])}
 
 
 def _still_anchored(rows: list[str], mentions: set[str], losses: Losses) -> list[str]:

@@ -7,15 +7,10 @@ from typing import IO
 
 from seqcrf.formats.conll_layout import DOCSTART, SAMPLE_ROWS, Layout, tidied
 from seqcrf.formats.source import Flaw, Source, shown
+from seqcrf.formats.tagset import TagSet
 from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import (
-    TagSet,
-    count_respacing,
-    lay_out,
-    sentences_of,
-    tags_of,
-)
-from seqcrf.text.document import Document
+from seqcrf.formats.tokens import sentences_of, tags_of, words_of
+from seqcrf.text.document import Document, Sentence
 
 _DOCUMENTS_AHEAD = 50  # looked at to see whether the output needs -DOCSTART- lines
 
@@ -102,6 +97,15 @@ def _rows(block: Block, layout: Layout) -> tuple[list[list[str]], Sequence[int],
     return rows, numbers, comments
 
 
+def _lay_out(sentences: Iterable[Sequence[str]]) -> tuple[str, list[Sentence]]:
+    """Words joined by spaces and sentences by line breaks, with each word's offsets."""
+    lines, offsets, end = [], [], -1
+    for words in sentences:
+        lines.append(" ".join(words))
+        offsets.append([(end + 1, end := end + 1 + size) for size in map(len, words)])
+    return "\n".join(lines), offsets
+
+
 def _document(name: str, blocks: list[Block], layout: Layout) -> Document:
     tables: list[list[tuple[str, ...]]] = []
     lines = []
@@ -112,7 +116,7 @@ def _document(name: str, blocks: list[Block], layout: Layout) -> Document:
         if rows:
             tables.append(list(zip(*rows, strict=True)))
             lines.append(numbers)
-    text, sentences = lay_out(table[layout.word_column] for table in tables)
+    text, sentences = _lay_out(table[layout.word_column] for table in tables)
     document = Document(name, text, [], sentences, layout.tags.per_token)
     for table, tokens, numbers in zip(tables, sentences, lines, strict=True):
         if layout.width > 1:  # else it lists only tokens, to be tagged
@@ -151,8 +155,7 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         if not sentences:
             losses.add("empty documents")
             continue
-        words = [[losses.one_word(document.text[a:b]) for a, b in each] for each in sentences]
-        count_respacing(document, "\n".join(map(" ".join, words)), losses)
+        words = words_of(document, sentences, losses)
         count = sum(map(len, words))
         columns = [each for each in document.meta.get("columns", []) if len(each) == count]
         if n_columns is None:  # the first document fixes the shape of the file
@@ -161,7 +164,7 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         columns = [*columns, *[["_"] * count] * n_columns][:n_columns]
         if marked := marked or len(sentences) > 1:
             out.write("\t".join([DOCSTART, *["-X-"] * n_columns, "O"]) + "\n\n")
-        cells = [(losses.one_word(cell) or "_" for cell in column) for column in columns]
+        cells = [iter([cell or "_" for cell in losses.words(column)]) for column in columns]
         comments: dict[int, str] = {}
         for at, comment in document.meta.get("comments", []):
             comments[at] = f"{comments.get(at, '')}#{losses.one_line(comment[1:])}\n"

@@ -5,15 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from seqcrf.formats.tokens import (
-    TagSet,
-    entity_tag,
-)
+from seqcrf.formats.tagset import TagSet, entity_tag
 
 DOCSTART = "-DOCSTART-"
 SAMPLE_ROWS = 5000
 _HEADER_ENDS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "pos"}
 _TABS, _BLANKS = re.compile(r"(?<! ) *\t[ \t]*"), re.compile(r"[ \t]+")
+_CELL = re.compile(r"[^ \t\n]+")
 _ALL_QUOTED = re.compile(r'"[^\t]*"(\t"[^\t]*")+')
 _OTHER_DELIMITER = re.compile(r"\S{1,100}[,;|](O|[BIES]-[A-Za-z]\S*)")
 # The commonest Penn Treebank and Universal Dependencies tags.
@@ -27,7 +25,8 @@ def tidied(line: str) -> str:
     """A row without the quotes that a spreadsheet puts around every cell."""
     if line.startswith('"') and _ALL_QUOTED.fullmatch(line):
         line = line[1:-1].replace('"\t"', "\t").replace('""', '"')
-    return DOCSTART if line.lstrip()[: len(DOCSTART)].upper() == DOCSTART else line
+    opens = "-" in line and line.lstrip()[: len(DOCSTART)].upper() == DOCSTART
+    return DOCSTART if opens else line
 
 
 def _sample(lines: list[str]) -> list[str]:
@@ -36,8 +35,11 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _usual_width(rows: list[str]) -> int:
-    splits = ({len(_BLANKS.split(row)), len(_TABS.split(row))} for row in rows)
-    widths = Counter(width for either in splits for width in either if width > 1)
+    """The commonest number of cells, whether any blanks part them or only tabs do."""
+    widths: Counter[int] = Counter()
+    for blanks, count in Counter(_CELL.sub("x", "\n".join(rows)).split("\n")).items():
+        for width in {len(_BLANKS.split(blanks)), len(_TABS.split(blanks))} - {1}:
+            widths[width] += count
     return max(
         widths,
         key=lambda width: (widths[width], width),
@@ -47,9 +49,9 @@ def _usual_width(rows: list[str]) -> int:
 
 def _holds_entity_tags(column: Sequence[str], n_rows: int) -> bool:
     """Whether it is mostly tags, in a pattern that lines ending in "O" or "B-12" do not make."""
-    usual = (entity_tag(cell) for cell in column if len(cell) > 2 or cell in "OBI")
-    tags = list(filter(None, usual))
-    named = any(cell[2:3].isalpha() and entity_tag(cell) for cell in column)
+    usual = {cell: entity_tag(cell) for cell in set(column) if len(cell) > 2 or cell in "OBI"}
+    tags = list(filter(None, map(usual.get, column)))
+    named = any(tag and cell[2:3].isalpha() for cell, tag in usual.items())
     continued = any(a[1:] == b[1:] and b[0] in "IE" for a, b in pairwise(tags))
     mixed = "O" in tags and len(tags) > 2
     return len(tags) * 2 > n_rows and (
@@ -85,10 +87,11 @@ class Layout:
     """A file's columns and tags, judged once from its first lines."""
 
     def __init__(self, lines: list[str]) -> None:
-        self.width = _usual_width(_sample(lines))
-        rows = list(filter(None, map(self.cells, _sample(lines))))
-        self.seen = {row[-1] for row in rows}
-        self.tags = TagSet(row[-1] for row in rows if self.width > 1)
+        sample = _sample(lines)
+        self.width = _usual_width(sample)
+        rows = list(filter(None, map(self.cells, sample)))
+        last = [row[-1] for row in rows]
+        self.seen, self.tags = set(last), TagSet(last if self.width > 1 else [])
         self.has_documents = DOCSTART in map(tidied, lines)
         self.tags_misplaced = self.tags.per_token and any(
             _holds_entity_tags(column, len(rows)) for column in zip(*rows, strict=True)
@@ -98,9 +101,10 @@ class Layout:
 
     def cells(self, line: str) -> list[str] | None:
         """A row's cells. Between tabs a token may hold spaces, and anywhere no-break spaces."""
-        line = line.strip(" \t")
-        for cells in line.split(), _TABS.split(line), _BLANKS.split(line):
-            if len(cells) == self.width:
+        if len(cells := line.split()) == self.width:
+            return cells
+        for blanks in _TABS, _BLANKS:
+            if len(cells := blanks.split(line.strip(" \t"))) == self.width:
                 return cells
         return None
 

@@ -6,36 +6,42 @@ part of speech. `# newdoc` starts a document; without it each sentence is one.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain, islice, pairwise
+from operator import add
 from typing import IO
 
-from seqcrf.formats.source import Flaw, Source, shown
+from seqcrf.formats.source import BLOCK, Flaw, Source, shown
+from seqcrf.formats.tagset import TagSet
 from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import Sentence, TagSet, count_respacing, sentences_of, tags_of
-from seqcrf.text.document import Document
+from seqcrf.formats.tokens import RESPACED, sentences_of, tags_of
+from seqcrf.text.document import Document, Sentence
 
 _ID, _FORM, _UPOS, _XPOS, _MISC = 0, 1, 3, 4, 9
-_ROW_ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
+_remembered = lru_cache(1024)  # a file's first and last columns hold few distinct values
+_is_row_id = _remembered(re.compile(r"\d{1,9}(?:[-.]\d{1,9})?").fullmatch)
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s*id\s*=(.*))?")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=(.*)")
 _ENTITY = re.compile(r"(?<![^|\s])((?:NER?|name)=)([^|\n]+)", re.IGNORECASE)
 _ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
-_UNIVERSAL = re.compile(
-    "ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X"
-)
-_ANY_TAGS = TagSet([], per_token=False)
+_UNIVERSAL = {
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+}
 
 Lines = list[tuple[int, str]]
+Word = tuple[list[str], str]  # its cells, and the space after it
 
 
 def recognises(lines: list[str]) -> bool:
     rows = [line.split() for line in lines if line.strip() and line[0] != "#"]
-    fitting = sum(len(row) == 10 and bool(_ROW_ID.fullmatch(row[0])) for row in rows)
+    fitting = sum(len(row) == 10 and bool(_is_row_id(row[0])) for row in rows)
     return fitting * 2 > len(rows) and any("_" in row for row in rows)
 
 
 def read(source: Source) -> Iterator[Document]:
     head = [line for line in source.head_lines() if line[:1].isdecimal()]
-    entities = [found[2] for line in head if (found := _ENTITY.search(line.split("\t")[-1]))]
+    entities = list(filter(None, (_entity(line.rpartition("\t")[2]) for line in head)))
     tags = TagSet(entities, per_token=False) if entities else TagSet([], per_token=True)
     for number, lines in enumerate(_records(source), 1):
         yield from source.parse(lines[0][0], _document, source.numbered(number), lines, tags)
@@ -46,27 +52,38 @@ def _records(source: Source) -> Iterator[Lines]:
     grouped, has_words, size = False, False, 0
     for number, line in source.lines():
         line = line.strip(" \t")
-        opens = line[:1] == "#" and bool(_NEW_DOCUMENT.match(line))
-        if has_words and (opens or not (line or grouped)):
-            yield lines
-            lines, has_words, size = [], False, 0
-        grouped = grouped or opens
+        if line[:1] not in "#":
+            has_words = True
+        else:
+            opens = bool(_NEW_DOCUMENT.match(line))
+            if has_words and (opens or not (line or grouped)):
+                yield lines
+                lines, has_words, size = [], False, 0
+            grouped = grouped or opens
         if line or (lines and lines[-1][1]):
             lines.append((number, line))
-        has_words = has_words or line[:1] not in "#"
         size += len(line)
-        source.check_size(size, number)
+        if size > BLOCK:
+            source.check_size(size, number)
     if has_words:
         yield lines
 
 
 def _cells(line: str, number: int | None = None) -> list[str]:
-    cells = line.split("\t") if line.count("\t") == 9 else line.split()
-    if len(cells) != 10 or not _ROW_ID.fullmatch(cells[_ID]) or not cells[_FORM].strip():
+    if len(cells := line.split("\t")) != 10:
+        cells = line.split()
+    if len(cells) != 10 or not _is_row_id(cells[_ID]) or not cells[_FORM].strip():
         raise Flaw(f"{shown(line)} is not a word's ten columns; separate them with tabs", number)
     return cells
 
 
+@_remembered
+def _entity(misc: str) -> str | None:
+    found = _ENTITY.search(misc)
+    return found and found[2]
+
+
+@_remembered
 def _space_after(misc: str) -> str:
     features = dict(each.partition("=")[::2] for each in misc.split("|"))
     space = "" if features.get("SpaceAfter") == "No" else features.get("SpacesAfter", " ")
@@ -75,9 +92,9 @@ def _space_after(misc: str) -> str:
     return " " if space.strip() else space
 
 
-def _sentences(lines: Lines) -> Iterator[list[tuple[list[str], str]]]:
+def _sentences(lines: Lines) -> Iterator[list[Word]]:
     """Each word's cells and the space after it. "don't" is "do" and "n't" with none between."""
-    words: list[tuple[list[str], str]] = []
+    words: list[Word] = []
     joined: dict[str, tuple[int, list[str]]] = {}  # multiword tokens, by their last word's id
     for number, line in [*lines, (0, "")]:
         if line and line[0] != "#":
@@ -96,67 +113,43 @@ def _sentences(lines: Lines) -> Iterator[list[tuple[list[str], str]]]:
             words, joined = [], {}
 
 
-def _document(name: str, lines: Lines, tags: TagSet) -> Document:
-    pieces, sentences, labels, at, ends_in_space = [], [], [], 0, False
-    for words in _sentences(lines):
+def _lay_out(sentences: list[list[Word]]) -> tuple[str, list[Sentence]]:
+    """The text, and each word's offsets."""
+    pieces: list[str] = []
+    offsets, at = [], 0
+    for words in sentences:
         tokens = []
         for cells, space in words:
-            tokens.append((at, at + len(cells[_FORM])))
-            pieces += [cells[_FORM], space]
-            at += len(cells[_FORM]) + len(space)
-        sentences.append(tokens)
-        labels.append([_tag(cells, entities=not tags.per_token) for cells, _ in words])
-        ends_in_space = "SpacesAfter=" in words[-1][0][_MISC]
-    text = "".join(pieces if ends_in_space else pieces[:-1])
+            end = at + len(cells[_FORM])
+            tokens.append((at, end))
+            pieces += cells[_FORM], space
+            at = end + len(space)
+        offsets.append(tokens)
+    ends_in_space = sentences and "SpacesAfter=" in sentences[-1][-1][0][_MISC]
+    return "".join(pieces if ends_in_space else pieces[:-1]), offsets
+
+
+def _document(name: str, lines: Lines, tags: TagSet) -> Document:
+    sentences = list(_sentences(lines))
+    text, offsets = _lay_out(sentences)
+    remarks = [line for _, line in lines if line[:1] == "#"]
     for pattern in _SENTENCE_ID, _NEW_DOCUMENT:
-        names = (found[1] for _, line in lines if (found := pattern.match(line)))
+        names = (found[1] for found in map(pattern.match, remarks) if found)
         name = (next(names, None) or "").strip() or name
-    document = Document(name, text, [], sentences, tags.per_token)
-    for tokens, each in zip(sentences, labels, strict=True):
-        document.spans += tags.spans(text, tokens, each)
-    document.meta["conllu"] = "\n".join(line for _, line in lines).rstrip("\n").split("\n")
+    document = Document(name, text, [], offsets, tags.per_token)
+    for tokens, words in zip(offsets, sentences, strict=True):
+        document.spans += tags.spans(text, tokens, _tags(words, tags.per_token))
+    document.meta["conllu"] = [line for _, line in (lines if lines[-1][1] else lines[:-1])]
     return document
 
 
-def _tag(cells: list[str], entities: bool) -> str:
-    found = _ENTITY.search(cells[_MISC])
-    if entities:
-        return found[2] if found else "O"
-    if found:
+def _tags(words: list[Word], per_token: bool) -> list[str]:
+    entities = [_entity(cells[_MISC]) for cells, _ in words]
+    if not per_token:
+        return [tag or "O" for tag in entities]
+    if any(entities):
         raise Flaw("entity tags begin only here; give the file's first word NE=O")
-    return cells[_XPOS if cells[_UPOS] == "_" else _UPOS].strip() or "_"
-
-
-def _own_lines(document: Document) -> list[str] | None:
-    """The lines that the document was read from, if they still give its tokens."""
-    lines = document.meta.get("conllu")
-    try:
-        again = _document("", list(enumerate(lines)), _ANY_TAGS) if lines else None
-    except Flaw:
-        return None
-    fits = again and (again.text, again.sentences) == (document.text, document.sentences)
-    return lines if fits else None
-
-
-def _new_lines(document: Document, sentences: list[Sentence], losses: Losses) -> list[str]:
-    text, name = document.text, losses.one_cell(document.id)
-    lines = [f"# newdoc id = {name}"]
-    following = iter([*(start for each in sentences for start, _ in each), len(text)][1:])
-    for number, tokens in enumerate(sentences, 1):
-        lines.append(f"# sent_id = {'_'.join(name.split())}-{number}")
-        lines.append(f"# text = {' '.join(text[tokens[0][0] : tokens[-1][1]].split())}")
-        for at, (start, end) in enumerate(tokens, 1):
-            gap = text[end : next(following)]
-            if gap == " " and end + 1 < len(text):
-                misc = "_"
-            else:
-                escaped = "".join(_ESCAPES.get(each, r"\s") for each in gap)
-                misc = f"SpacesAfter={escaped}" if gap else "SpaceAfter=No"
-            form = losses.one_cell(text[start:end])
-            lines.append("\t".join([str(at), form if form.strip() else "_", *"_" * 7, misc]))
-        lines.append("")
-    count_respacing(document, _document("", list(enumerate(lines)), _ANY_TAGS).text, losses)
-    return lines[:-1]
+    return [cells[_XPOS if cells[_UPOS] == "_" else _UPOS].strip() or "_" for cells, _ in words]
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
@@ -165,25 +158,80 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         if not sentences:
             losses.add("empty documents")
             continue
-        lines = _own_lines(document) if sentences == document.sentences else None
-        losses.add("documents' CoNLL-U columns", lines is None and "conllu" in document.meta)
-        tags = (tag for each in tags_of(document, sentences, losses) for tag in each)
-        for line in lines or _new_lines(document, sentences, losses):
-            if line[:1] not in "#" and (cells := _cells(line))[_ID].isdecimal():
-                line = "\t".join(_tagged(cells, next(tags), document.per_token, losses))
-            out.write(losses.one_line(line) + "\n")
-        out.write("\n")
+        keeps_lines = sentences == document.sentences and _lines_still_fit(document)
+        losses.add("documents' CoNLL-U columns", not keeps_lines and "conllu" in document.meta)
+        tags = list(chain.from_iterable(tags_of(document, sentences, losses)))
+        if not document.per_token and (bars := "".join(tags).count("|")):
+            losses.add("bars in labels (now _)", bars)
+            tags = [tag.replace("|", "_") for tag in tags]
+        if keeps_lines:
+            lines = _own_lines(document, iter(tags), losses)
+        else:
+            lines = _new_lines(document, sentences, tags, losses)
+        out.write("\n".join(lines) + "\n\n")
 
 
-def _tagged(cells: list[str], tag: str, per_token: bool, losses: Losses) -> list[str]:
-    if cells[_MISC] == "_" and not per_token and "|" not in tag:  # most words
-        return [*cells[:_MISC], f"NE={tag}"]
-    features = [each for each in cells[_MISC].split("|") if each != "_"]
-    key = next((found[1] for each in features if (found := _ENTITY.match(each))), "NE=")
-    features = [each for each in features if not _ENTITY.match(each)]
+def _lines_still_fit(document: Document) -> bool:
+    """Whether the lines that the document was read from still give its text and tokens."""
+    try:
+        sentences = list(_sentences(list(enumerate(document.meta.get("conllu", ())))))
+    except Flaw:
+        return False
+    return _lay_out(sentences) == (document.text, document.sentences)
+
+
+def _own_lines(document: Document, tags: Iterator[str], losses: Losses) -> Iterator[str]:
+    for line in document.meta["conllu"]:
+        if line[:1] not in "#" and (cells := _cells(line))[_ID].isdecimal():
+            tag = next(tags)
+            if document.per_token:
+                cells[_XPOS if cells[_UPOS] == "_" and tag not in _UNIVERSAL else _UPOS] = tag
+            cells[_MISC] = _with_entity(cells[_MISC], None if document.per_token else tag)
+            line = "\t".join(cells)
+        yield losses.one_line(line)
+
+
+@_remembered
+def _with_entity(misc: str, tag: str | None) -> str:
+    """The last column with this entity tag, or none, in place of any that it had."""
+    features = [each for each in misc.split("|") if each != "_"]
+    key = next((found[1] for found in map(_ENTITY.match, features) if found), "NE=")
+    others = [each for each in features if not _ENTITY.match(each)]
+    return "|".join(others if tag is None else [*others, key + tag]) or "_"
+
+
+def _new_lines(
+    document: Document, sentences: list[Sentence], tags: list[str], losses: Losses
+) -> Iterator[str]:
+    text, name = document.text, losses.one_cell(document.id)
+    tokens = list(chain.from_iterable(sentences))
+    forms = losses.cells([text[start:end] for start, end in tokens])
+    forms = [form if form.strip() else "_" for form in forms]
+    gaps = [text[end:start] for (_, end), (start, _) in pairwise([*tokens, (len(text), 0)])]
+    miscs = ["_" if gap == " " else _spacing(gap) for gap in gaps[:-1]] + [_spacing(gaps[-1])]
+    again = "".join(map(add, forms, map(_space_after, miscs)))
+    losses.add(RESPACED, again != text)
+    rows = zip(forms, map(partial(_tag_cells, document.per_token), tags, miscs), strict=True)
+    yield f"# newdoc id = {name}"
+    for number, own in enumerate(sentences, 1):
+        if number > 1:
+            yield ""
+        yield f"# sent_id = {'_'.join(name.split())}-{number}"
+        yield f"# text = {' '.join(text[own[0][0] : own[-1][1]].split())}"
+        words = enumerate(islice(rows, len(own)), 1)
+        yield "\n".join([f"{at}\t{form}\t{rest}" for at, (form, rest) in words])
+
+
+def _spacing(gap: str) -> str:
+    if not gap:
+        return "SpaceAfter=No"
+    return "SpacesAfter=" + "".join([_ESCAPES.get(each, r"\s") for each in gap])
+
+
+@_remembered
+def _tag_cells(per_token: bool, tag: str, misc: str) -> str:
+    """The eight cells after a new word's form."""
+    cells = [*"_" * 9, misc if per_token else _with_entity(misc, tag)]
     if per_token:
-        cells[_XPOS if cells[_UPOS] == "_" and not _UNIVERSAL.fullmatch(tag) else _UPOS] = tag
-    else:
-        losses.add("bars in labels (now _)", tag.count("|"))
-        features.append(key + tag.replace("|", "_"))
-    return [*cells[:_MISC], "|".join(features) or "_"]
+        cells[_UPOS if tag in _UNIVERSAL else _XPOS] = tag
+    return "\t".join(cells[_FORM + 1 :])

@@ -4,18 +4,18 @@ import re
 from pathlib import Path
 
 from seqcrf.formats import conll_layout, conllu, elements, plain, pubmed, pubtator, sheets, standoff
-from seqcrf.formats.source import Source, unzipped
+from seqcrf.formats.source import Source, stem_and_suffix
 from seqcrf.formats.table import FORMATS
 
 _JSON = re.compile(r'\s*+\[?\s*+\{\s*"')
 _BIOC_KEY = re.compile(r'(?<!\\)"(documents|passages|PubTator3)"\s*:\s*\[')
 _OWN_KEY = re.compile(r'(?<!\\)"spans"\s*:')
+_BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes.split()}
 
 
 def format_named(path: Path) -> str | None:
     """The format that a file's suffix stands for."""
-    suffix = unzipped(path).suffix.lower()
-    return next((name for name, each in FORMATS.items() if suffix in each.suffixes.split()), None)
+    return _BY_SUFFIX.get(stem_and_suffix(path)[1])
 
 
 def detect(source: Source) -> str:

@@ -18,7 +18,9 @@ def root_name(head: str) -> str | None:
 
 
 def inner_text(element: Element | None) -> str:
-    return "" if element is None else "".join(element.itertext())
+    if element is None:
+        return ""
+    return "".join(element.itertext()) if len(element) else element.text or ""
 
 
 class _Records:
@@ -32,7 +34,6 @@ class _Records:
         self.parser = parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self.start, self.end
-        parser.CharacterDataHandler = self.data
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self.refuse_entity
         parser.specified_attributes = True  # defaults from a DTD could be repeated without end
 
@@ -47,21 +48,18 @@ class _Records:
             raise self.source.error(message, self.parser.CurrentLineNumber)
         if self.builder is None and name in self.names:
             self.builder, self.record_depth = TreeBuilder(), self.depth
+            self.parser.CharacterDataHandler = self.builder.data
             self.record_line = self.parser.CurrentLineNumber
             self.record_byte = self.parser.CurrentByteIndex
         if self.builder:
             self.builder.start(name, attributes)
-
-    def data(self, text: str) -> None:
-        if self.builder:
-            self.builder.data(text)
 
     def end(self, name: str) -> None:
         if self.builder:
             element = self.builder.end(name)
             if self.depth == self.record_depth:
                 self.finished.append((self.record_line, element))
-                self.builder = None
+                self.builder = self.parser.CharacterDataHandler = None
         self.depth -= 1
 
 

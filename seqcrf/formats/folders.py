@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable
+from codecs import BOM_UTF8
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 
 from seqcrf import files
@@ -27,45 +28,47 @@ def write_folder(
     """Nothing in the folder changes until every file is whole. Its other files stay."""
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file, but this format is a folder; name one", folder)
-    hidden = f".seqcrf.{os.urandom(4).hex()}.part"
-    if not folder.is_dir():
+    is_new = not folder.is_dir()
+    if is_new:
         files.check_writable(folder)
-    draft = (folder if folder.is_dir() else folder.parent) / hidden
-    read = {path.resolve() for path in inputs}
+    draft = (folder.parent if is_new else folder) / f".seqcrf.{os.urandom(4).hex()}.part"
+    read, changed = set(map(files.identity, inputs)), []
     draft.mkdir()
     try:
         for number, document in enumerate(documents, 1):
-            name = _UNSAFE.sub("_", document.id).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
-            while not name or (draft / f"{name}.txt").exists():
-                name += f"_{number}"
-            losses.add("ids that are repeated or unfit for a file's name", name != document.id)
+            stem = _UNSAFE.sub("_", document.id).encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+            while not stem or os.path.exists(f"{draft}/{stem}.txt"):
+                stem += f"_{number}"
+            losses.add("ids that are repeated or unfit for a file's name", stem != document.id)
             contents = files_of(document, losses)
-            _protect_text(folder / f"{name}.txt", contents[".txt"])
-            for suffix, content in contents.items():
-                final = folder / f"{name}{suffix}"
-                if suffix != ".txt" and final.resolve() in read:
-                    files.check_writable(final, [final])
-                _write(draft / final.name, content, final)
-        if not folder.is_dir():
+            # Annotations go first: after a kill, a text alone would read as having no mentions.
+            for suffix in sorted(contents, key=".txt".__eq__):
+                name, content = stem + suffix, contents[suffix].encode()
+                with open(f"{draft}/{name}", "wb") as stream:
+                    stream.write(content)
+                if not is_new and _prepare(draft / name, content, folder / name, read):
+                    changed.append(name)
+        if is_new:
             draft.rename(folder)
-            return
-        # Annotations go first: after a kill, a text without them would read as having no mentions.
-        for path in sorted(draft.iterdir(), key=lambda path: (path.stem, path.suffix == ".txt")):
-            path.replace(folder / path.name)
+        for name in changed:
+            (draft / name).replace(folder / name)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write(draft: Path, content: str, final: Path) -> None:
-    with open(draft, "wb") as stream:
-        stream.write(content.encode())
-        if final.is_file():  # it must be on the disk before it takes a good file's place
-            shutil.copymode(final, draft)
-            stream.flush()
-            os.fsync(stream.fileno())
-
-
-def _protect_text(path: Path, text: str) -> None:
-    """The folder may be the one that holds the only copy of the notes."""
-    if path.exists() and path.read_bytes().decode("utf-8-sig", "replace") != text:
-        raise InputError("this would be replaced by a different text; choose another folder", path)
+def _prepare(draft: Path, new: bytes, final: Path, read: Container[object]) -> bool:
+    """Make a draft ready to take the place of `final`. Returns whether it needs to."""
+    if not final.exists():
+        return True
+    if final.suffix != ".txt" and files.identity(final) in read:
+        files.check_writable(final, [final])
+    old = final.read_bytes()
+    if old == new:
+        return False
+    # The folder may be the one that holds the only copy of the notes.
+    if final.suffix == ".txt" and old.removeprefix(BOM_UTF8) != new:
+        raise InputError("this would be replaced by a different text; choose another folder", final)
+    with open(draft, "ab") as stream:
+        os.fsync(stream.fileno())  # it must be on the disk before it takes a good file's place
+    shutil.copymode(final, draft)
+    return True

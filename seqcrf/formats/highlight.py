@@ -17,6 +17,8 @@ _HARMFUL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2
 
 def harmless(text: str) -> str:
     """The text with whatever could command a terminal spelled out, as in \\x1b."""
+    if text.isprintable():
+        return text
     return _HARMFUL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

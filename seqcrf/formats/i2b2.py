@@ -4,21 +4,19 @@ Lines count from 1 and tokens, which white space separates, from 0. The last tok
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import chain
-
-import numpy as np
+from itertools import accumulate, chain
 
 from seqcrf.formats.source import Flaw, Source, mention, shown
 from seqcrf.formats.standoff import read_pair
 from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import EMPTY, WIDENED, Sentence, count_respacing, sentences_of
-from seqcrf.text.document import Document
-from seqcrf.text.tags import token_ranges
+from seqcrf.formats.tokens import EMPTY, WIDENED, sentences_of, touched, words_of
+from seqcrf.text.document import Document, Sentence
 
 _PLACE = r"\s+(\d{1,19}):(\d{1,19})"
 _CONCEPT = re.compile(rf'c="(.*?)"{_PLACE}{_PLACE}\s*\|\|\s*t="([^"]*)"(\|\|.*)?', re.IGNORECASE)
-_TOKEN_OR_LINE_END = re.compile(r"(\S+)|\r\n?|\n")
+_TOKEN, _LINE = re.compile(r"\S+"), re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 _NOT_IN_LABEL = re.compile(r'"')
 
 
@@ -27,13 +25,8 @@ def read(source: Source) -> Iterator[Document]:
 
 
 def _lines_of(text: str) -> list[Sentence]:
-    lines: list[Sentence] = [[]]
-    for found in _TOKEN_OR_LINE_END.finditer(text):
-        if found[1]:
-            lines[-1].append(found.span())
-        else:
-            lines.append([])
-    return lines
+    lines = map(re.Match.span, _LINE.finditer(text))
+    return [list(map(re.Match.span, _TOKEN.finditer(text, *line))) for line in lines]
 
 
 def _document(name: str, text: str, rows: list[tuple[int, str]]) -> Document:
@@ -55,25 +48,28 @@ def _document(name: str, text: str, rows: list[tuple[int, str]]) -> Document:
 
 
 def files(document: Document, losses: Losses) -> dict[str, str]:
-    text, spans = document.text, document.spans
-    lines = _lines_of(text)
-    if document.sentences != [line for line in lines if line]:
+    text = document.text
+    lines = [] if document.sentences is None else _lines_of(text)
+    if document.sentences == [line for line in lines if line]:
+        words = [[text[start:end] for start, end in line] for line in lines]
+    else:
         lines = sentences_of(document)
-        text = "\n".join(" ".join(losses.one_word(text[a:b]) for a, b in line) for line in lines)
-        count_respacing(document, text, losses)
-    tokens = list(chain.from_iterable(lines))
-    places = [f"{n}:{at}" for n, line in enumerate(lines, 1) for at in range(len(line))]
-    edges = np.array([(span.start, span.end) for span in spans], np.int64).reshape(-1, 2)
-    ranges = token_ranges(*np.array(tokens, np.int64).reshape(-1, 2).T, *edges.T)
+        words = words_of(document, lines, losses)
+        text = "\n".join(map(" ".join, words))
+    tokens, flat = list(chain.from_iterable(lines)), list(chain.from_iterable(words))
+    before = list(accumulate(map(len, lines), initial=0))  # how many tokens precede each line
+
+    def place(token: int) -> str:
+        line = bisect_right(before, token)
+        return f"{line}:{token - before[line - 1]}"
+
     rows = []
-    for span, first, last in zip(spans, *ranges, strict=True):
+    for span, (first, last) in zip(document.spans, touched(tokens, document.spans), strict=True):
         if first >= last:
             losses.add(EMPTY)
             continue
         losses.add(WIDENED, (tokens[first][0], tokens[last - 1][1]) != (span.start, span.end))
-        words = " ".join(
-            "_".join(re.split(r"\s", document.text[a:b])) for a, b in tokens[first:last]
-        )
+        quoted = " ".join(flat[first:last]).lower()
         label = losses.replace(_NOT_IN_LABEL, "'", losses.one_cell(span.label), "quotes in labels")
-        rows.append(f'c="{words.lower()}" {places[first]} {places[last - 1]}||t="{label}"\n')
+        rows.append(f'c="{quoted}" {place(first)} {place(last - 1)}||t="{label}"\n')
     return {".txt": text, ".con": "".join(rows)}

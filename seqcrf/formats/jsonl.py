@@ -2,17 +2,23 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import IO, Any
 
 from seqcrf.formats import meta
 from seqcrf.formats.shapes import expect, json_values
 from seqcrf.formats.source import Flaw, Source, mention, shown
 from seqcrf.formats.target import Losses
-from seqcrf.text.document import Document, Span
+from seqcrf.text.document import Document, Sentence, Span
 
 _OWN_KEY = "seqcrf"  # holds tokens and meta, so that a conversion through JSON Lines loses nothing
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
+_SPAN_FIELDS = (  # what each may be called
+    *(("start", "start_offset"), ("end", "end_offset"), ("label", "type")),
+    *(("text",), ("identifier",), ("confidence",)),
+)
 _OWN_SHAPE = {
     "sentences": [[(int, int)]],
     "meta": {key: shape for key, (shape, _) in meta.KEYS.items()},
@@ -41,34 +47,45 @@ def _declined(record: Any) -> bool:
     return isinstance(record, dict) and record.get("answer") in ("reject", "ignore")
 
 
-def _take(fields: dict[str, Any], *names: str) -> Any:
-    """Remove and return the first of these keys that is there, in any letter case."""
-    for name in names:
-        if name in fields:
-            return fields.pop(name)
-    for key in fields:
-        if key.strip().lower() in names:
-            return fields.pop(key)
-    return None
+def _key(keys: Sequence[str], names: Sequence[str]) -> str | None:
+    """The key with the first of these names, else with any of them in another letter case."""
+    loose = (key for key in keys if key.strip().lower() in names)
+    return next(chain(filter(keys.__contains__, names), loose), None)
+
+
+# Most records of a file have the same keys, so what they stand for is worked out once.
+@lru_cache(256)
+def _record_keys(*keys: str) -> tuple[str | None, str | None, list[str]]:
+    """Those of the text, the id and any spans."""
+    lists = [key for key in keys if key.strip().lower() in _SPAN_KEYS]
+    return _key(keys, ("text", "data")), _key(keys, ("id",)), lists
+
+
+@lru_cache(256)
+def _span_keys(*keys: str) -> tuple[str | None, ...]:
+    return tuple(_key(keys, names) for names in _SPAN_FIELDS)
 
 
 def _document(record: Any, default_id: str) -> Document:
     fields = dict(expect(record, dict, "the record"))
-    text = _take(fields, "text", "data")
+    text_key, id_key, span_keys = _record_keys(*fields)
+    text, name = fields.pop(text_key, None), fields.pop(id_key, None)
     if text is None:
         raise Flaw(f'no "text" among the keys {shown(list(record))}; put the text under that key')
-    name = _take(fields, "id")
     document = Document(default_id if name is None else str(name), expect(text, str, '"text"'))
-    for key in [key for key in fields if key.strip().lower() in _SPAN_KEYS]:
+    for key in span_keys:
         if key.strip().lower() == "spans" or _lists_spans(fields[key]):
             items = fields.pop(key)
-            listed = expect([] if items is None else items, list, shown(key))
-            document.spans += [_span(text, item) for item in listed if not _declined(item)]
-    own = expect(fields.pop(_OWN_KEY, {}), _OWN_SHAPE, f'"{_OWN_KEY}"')
-    document.meta = own.get("meta", {}) | ({"fields": fields} if fields else {})
-    if "sentences" in own:
-        document.sentences = _sentences(own["sentences"], text)
-        document.per_token = own.get("per_token") is True
+            if items is not None:
+                document.spans += _spans(text, expect(items, list, shown(key)))
+    if _OWN_KEY in fields:
+        own = expect(fields.pop(_OWN_KEY), _OWN_SHAPE, f'"{_OWN_KEY}"')
+        document.meta = own.get("meta", {})
+        if "sentences" in own:
+            document.sentences = _sentences(own["sentences"], text)
+            document.per_token = own.get("per_token") is True
+    if fields:
+        document.meta["fields"] = fields
     return document
 
 
@@ -85,24 +102,31 @@ def _whole(value: Any, name: str) -> int:
     return int(value) if whole else expect(value, int, name)
 
 
-def _span(text: str, item: Any) -> Span:
-    if isinstance(item, list):
-        item = dict(zip(("start", "end", "label"), item, strict=False))
-    item = dict(expect(item, dict, "a span"))
-    start = _whole(_take(item, "start", "start_offset"), 'a span\'s "start"')
-    end = _whole(_take(item, "end", "end_offset"), 'a span\'s "end"')
-    label = _take(item, "label", "type")
-    label = str(label) if type(label) is int else expect(label, str, 'a span\'s "label"')
-    quoted = expect(_take(item, "text") or "", str, 'a span\'s "text"')
-    span = mention(text, start, end, label, quoted)
-    identifier, confidence = _take(item, "identifier"), _take(item, "confidence")
-    if not (confidence is None or (type(confidence) in (int, float) and 0 <= confidence <= 1)):
-        raise Flaw(f'"confidence" is {shown(confidence)}; it must be a number from 0 to 1')
-    span.identifier, span.confidence = None if identifier is None else str(identifier), confidence
-    return span
+def _spans(text: str, items: list[Any]) -> Iterator[Span]:
+    for item in items:
+        if type(item) is list:
+            item = dict(zip(("start", "end", "label"), item, strict=False))
+        elif type(item) is not dict:
+            expect(item, dict, "a span")
+        elif "answer" in item and _declined(item):
+            continue
+        start, end, label, quoted, identifier, confidence = map(item.get, _span_keys(*item))
+        quoted = quoted or ""
+        if not (type(start) is type(end) is int and type(label) is type(quoted) is str):
+            start, end = _whole(start, 'a span\'s "start"'), _whole(end, 'a span\'s "end"')
+            label = str(label) if type(label) is int else expect(label, str, 'a span\'s "label"')
+            expect(quoted, str, 'a span\'s "text"')
+        span = mention(text, start, end, label, quoted)
+        if identifier is not None:
+            span.identifier = str(identifier)
+        if confidence is not None:
+            if not (type(confidence) in (int, float) and 0 <= confidence <= 1):
+                raise Flaw(f'"confidence" is {shown(confidence)}; it must be a number from 0 to 1')
+            span.confidence = confidence
+        yield span
 
 
-def _sentences(listed: list[list[list[int]]], text: str) -> list[list[tuple[int, int]]]:
+def _sentences(listed: list[list[list[int]]], text: str) -> list[Sentence]:
     at = 0
     for sentence in listed:
         for start, end in sentence:

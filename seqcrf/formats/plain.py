@@ -1,7 +1,6 @@
 """Plain text: a document a file (`text`), or a document a line (`lines`)."""
 
 from collections.abc import Iterable, Iterator
-from statistics import median
 from typing import IO
 
 from seqcrf.formats.source import BLOCK, Source
@@ -18,7 +17,7 @@ def holds_a_document_a_line(source: Source) -> bool:
         len(source.head) == BLOCK
         and len(lines) > 1
         and all(map(str.strip, lines))
-        and median(map(len, lines)) > _WIDEST_WRAP
+        and sum(len(line) > _WIDEST_WRAP for line in lines) * 2 > len(lines)
     )
 
 

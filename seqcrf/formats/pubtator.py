@@ -113,17 +113,15 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         name = losses.replace(_NOT_IN_ID, "_", document.id or " ", "spaces and bars in ids (now _)")
         text = losses.one_line(document.text)
         cut = _title_end(document, text)
-        rows = []
+        lines = [f"{name}|t|{text[:cut]}", f"{name}|a|{text[cut + 1 :]}"]
         extra = {tuple(row[:3]): row[3] for row in document.meta.get("mention_columns", [])}
         for span in document.spans:
-            more = extra.get((span.start, span.end, span.label), [])
-            words = quotable(text[span.start : span.end])
-            rows.append(
-                [str(span.start), str(span.end), words, span.label, span.identifier or "", *more]
-            )
-        rows += document.meta.get("relations", [])
-        lines = [f"{name}|t|{text[:cut]}", f"{name}|a|{text[cut + 1 :]}"]
-        lines += ["\t".join([name, *map(losses.one_cell, row)]) for row in rows]
+            start, end = span.start, span.end
+            more = extra.get((start, end, span.label), ())
+            cells = "\t".join(losses.cells([span.label, span.identifier or "", *more]))
+            lines.append(f"{name}\t{start}\t{end}\t{quotable(text[start:end])}\t{cells}")
+        for row in document.meta.get("relations", ()):
+            lines.append("\t".join([name, *losses.cells(row)]))
         out.write("\n".join(lines) + "\n\n")
 
 

@@ -1,8 +1,11 @@
 """JSON from outside: decoding it, and checking its shape before anything relies on it."""
 
+import gc
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, cycle
+from operator import countOf
 from typing import Any
 
 from seqcrf.formats.source import Flaw, Source, report, shown
@@ -14,24 +17,49 @@ _VISIBLE = re.compile(r"\S")
 _DECODER = json.JSONDecoder(strict=False)  # a tab typed into a string is just a tab
 
 
-def expect(value: Any, shape: Any, name: str) -> Any:
-    """`value`, if it has the shape: a type, [each item], (first, second, ...) or {key: shape}.
+def _type_of(shape: Any) -> type:
+    return list if type(shape) in (list, tuple) else dict if type(shape) is dict else shape
 
-    Keys may be absent, and the key `str` stands for every key.
+
+def all_fit(values: Sequence[Any], shape: Any) -> bool:
+    """Whether each has the shape: a type, [each item], (first, second, ...) or {key: shape}.
+
+    Keys may be absent, and {str: shape} stands for every key. The values are taken apart column
+    by column, so that no Python runs for each one.
     """
-    kind = shape if isinstance(shape, type) else dict if isinstance(shape, dict) else list
-    fits = type(value) is kind
-    if not fits or (isinstance(shape, tuple) and len(value) != len(shape)):
-        wanted = f"a list of {len(shape)}" if isinstance(shape, tuple) else _NAMES[kind]
-        raise Flaw(f"{name} is {shown(value)}; it must be {wanted}")
-    if isinstance(shape, dict):
-        for key, item in value.items():
-            if inner := shape.get(key, shape.get(str)):
-                expect(item, inner, shown(key))
-    elif isinstance(shape, list | tuple):
-        for at, item in enumerate(value):
-            expect(item, shape[at if isinstance(shape, tuple) else 0], f"an item of {name}")
-    return value
+    kind = _type_of(shape)
+    if countOf(map(type, values), kind) < len(values):
+        return False
+    if kind is shape or not values:
+        return True
+    if type(shape) is list:
+        return all_fit(list(chain.from_iterable(values)), shape[0])
+    if type(shape) is tuple:
+        whole = countOf(map(len, values), len(shape)) == len(values)
+        return whole and all(map(all_fit, zip(*values, strict=True), shape))
+    if str in shape:
+        return all_fit(list(chain.from_iterable(map(dict.values, values))), shape[str])
+    for key in shape.keys() & set().union(*values):
+        if not all_fit([value[key] for value in values if key in value], shape[key]):
+            return False
+    return True
+
+
+def expect(value: Any, shape: Any, name: str) -> Any:
+    """`value`, if it has the shape. Otherwise the flaw names the first part of it that is wrong."""
+    kind = type(value)
+    if kind is shape or all_fit([value], shape):
+        return value
+    if kind is _type_of(shape):
+        if isinstance(shape, dict):
+            for key, item in value.items():
+                if inner := shape.get(key, shape.get(str)):
+                    expect(item, inner, shown(key))
+        elif isinstance(shape, list) or len(value) == len(shape):
+            for item, inner in zip(value, cycle(shape)):
+                expect(item, inner, f"an item of {name}")
+    wanted = f"a list of {len(shape)}" if isinstance(shape, tuple) else _NAMES[_type_of(shape)]
+    raise Flaw(f"{name} is {shown(value)}; it must be {wanted}")
 
 
 def json_values(source: Source) -> Iterator[tuple[int, Any]]:
@@ -51,8 +79,7 @@ def _decode(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]:
         start = visible.start()
         try:
             value, end = _DECODER.raw_decode(text, start)
-            if isinstance(value, dict | list):
-                _check_depth(value)
+            _check_depth(value)
         except json.JSONDecodeError as error:
             message = f"not valid JSON at column {error.colno} ({error.msg}); mend or remove it"
             return report(source.error(message, first_line + error.lineno - 1), source.on_error)
@@ -67,11 +94,6 @@ def _check_depth(value: Any) -> None:
     for _ in range(_MAX_DEPTH):
         if not level:
             return
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-    if level:
+        level = gc.get_referents(*level)  # all that its lists and objects hold, in one call
+    if {list, dict} & set(map(type, level)):
         raise RecursionError

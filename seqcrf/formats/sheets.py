@@ -7,9 +7,11 @@ its id, and leave its text blank or repeat it.
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice, starmap
+from operator import itemgetter
+from typing import IO, Any, NamedTuple
 
 from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, mention, offset, shown
 from seqcrf.formats.target import Losses
@@ -22,17 +24,22 @@ _TEXT_NAMES = (
     *("body", "content", "narrative", "note", "notes", "report", "document", "sentence"),
 )
 _ID_NAMES = ("id", "noteid", "docid", "documentid", "reportid", "pmid", "rowid", "recordid")
-_NUMBERS, _MISSING = ("start", "end", "confidence"), ("na", "n/a", "nan", "null")
+_MISSING = {"na", "n/a", "nan", "null"}
 _DELIMITERS = ",\t;|"
 _LINES_ABOVE_HEADER = 10
 # What a spreadsheet would run, and what would look like our own guard against that.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
+_NOT_IN_NAME = re.compile(r"[\s_-]")
 
-Row = tuple[int, list[str]]
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]  # as they stand in the file
+    values: Sequence[str]  # those of COLUMNS, and then the others
 
 
 def _column(header: list[str], names: Iterable[str]) -> int | None:
-    plain = [re.sub(r"[\s_-]", "", cell).lower() for cell in header]
+    plain = [_NOT_IN_NAME.sub("", cell).lower() for cell in header]
     return next((plain.index(name) for name in names if name in plain), None)
 
 
@@ -57,29 +64,33 @@ def recognises(lines: list[str]) -> bool:
 
 class _Columns:
     def __init__(self, header: list[str]) -> None:
-        self.header = header
-        self.guarded = header[: len(COLUMNS)] == COLUMNS
-        self.at = {name: _column(header, [name]) for name in COLUMNS}
-        self.at |= {"text": _column(header, _TEXT_NAMES), "id": _column(header, _ID_NAMES)}
-        if None in (self.at["start"], self.at["end"], self.at["label"]):
-            self.at |= dict.fromkeys(COLUMNS[2:])
-        self.others = [at for at, name in enumerate(header) if name and at not in self.at.values()]
+        self.width, self.guarded = len(header), header[: len(COLUMNS)] == COLUMNS
+        self.text = _column(header, _TEXT_NAMES)
+        mentions = [_column(header, [name]) for name in COLUMNS[2:]]
+        if None in mentions[:3]:
+            mentions = [None] * len(mentions)
+        known = [_column(header, _ID_NAMES), self.text, *mentions]
+        others = [at for at, name in enumerate(header) if name and at not in known]
+        self.other_names = [header[at] for at in others]
+        self.named = max((at + 1 for at, name in enumerate(header) if name), default=0)
+        self._padding = [""] * (self.width + 1)  # an absent column reads the last of these
+        self._pick = itemgetter(*(-1 if at is None else at for at in known + others))
 
-    def value(self, row: list[str], at: int | None) -> str:
-        cell = row[at] if at is not None and at < len(row) else ""
-        return cell[1:] if self.guarded and cell[:1] == "'" and _FORMULA.match(cell) else cell
+    def row(self, line: int, cells: list[str]) -> _Row:
+        values = self._pick(cells + self._padding)
+        if self.guarded and "'" in "".join(values):
+            values = [v[1:] if v[:1] == "'" and _FORMULA.match(v) else v for v in values]
+        return _Row(line, cells, values)
 
-    def get(self, row: list[str], name: str) -> str:
-        cell = self.value(row, self.at[name])
-        return "" if name in _NUMBERS and cell.strip().lower() in _MISSING else cell
+    def continues(self, first: _Row, row: _Row) -> bool:
+        name, text, start = row.values[:3]
+        repeats = not self.guarded and text == first.values[1]  # our own files never repeat it
+        return name == first.values[0] and (not text or repeats) and bool(_number(start))
 
-    def continues(self, first: list[str], row: list[str]) -> bool:
-        return (
-            bool(self.get(row, "start"))
-            and self.get(row, "id") == self.get(first, "id")
-            and self.get(row, "text") in ("", self.get(first, "text"))
-            and not (self.guarded and self.get(row, "text"))  # our own files never repeat it
-        )
+
+def _number(cell: str) -> str:
+    """The cell, or "" for a spreadsheet's ways to say that there is none."""
+    return "" if cell.strip().lower() in _MISSING else cell
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -92,20 +103,25 @@ def read(source: Source) -> Iterator[Document]:
     above, delimiter, _ = found
     rows = _rows(source, above, delimiter)
     columns = _Columns([cell.strip() for cell in next(rows)[1]])
-    if columns.at["text"] is None:
+    if columns.text is None:
         raise source.error('the header is badly quoted; name one column "text"', above + 1)
-    group: list[Row] = []
-    number = 0
-    for row in chain(rows, [None]):
-        if group and (row is None or not columns.continues(group[0][1], row[1])):
-            number += 1
-            yield from source.parse(group[0][0], _document, source.numbered(number), group, columns)
+    for number, group in enumerate(_groups(starmap(columns.row, rows), columns), 1):
+        yield from source.parse(group[0].line, _document, source.numbered(number), group, columns)
+
+
+def _groups(rows: Iterable[_Row], columns: _Columns) -> Iterator[list[_Row]]:
+    """The rows of each document."""
+    group: list[_Row] = []
+    for row in rows:
+        if group and not columns.continues(group[0], row):
+            yield group
             group = []
-        if row:
-            group.append(row)
+        group.append(row)
+    if group:
+        yield group
 
 
-def _rows(source: Source, skip: int, delimiter: str) -> Iterator[Row]:
+def _rows(source: Source, skip: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CHARACTERS))
     lines = chain.from_iterable(io.StringIO(block, newline="") for block in source.line_blocks())
     reader = csv.reader(
@@ -125,47 +141,47 @@ def _rows(source: Source, skip: int, delimiter: str) -> Iterator[Row]:
         raise source.error(f"this row cannot be read ({error}); {remedy}", line) from None
 
 
-def _document(default_id: str, rows: list[Row], columns: _Columns) -> Document:
-    first = rows[0][1]
-    document = Document(columns.get(first, "id").strip() or default_id, columns.get(first, "text"))
-    if columns.others:
-        fields = {columns.header[at]: columns.value(first, at) for at in columns.others}
-        document.meta["fields"] = fields
-    named = max(at for at, name in enumerate(columns.header) if name) + 1
-    for line, row in rows:
-        if any(map(str.strip, row[named:])) and len(row) > len(columns.header):
+def _document(default_id: str, rows: list[_Row], columns: _Columns) -> Document:
+    name, text = rows[0].values[:2]
+    document = Document(name.strip() or default_id, text)
+    if columns.other_names:
+        others = rows[0].values[len(COLUMNS) :]
+        document.meta["fields"] = dict(zip(columns.other_names, others, strict=True))
+    for line, cells, values in rows:
+        if len(cells) > columns.width and any(map(str.strip, cells[columns.named :])):
             raise Flaw("this row has more cells than the header; put its text in quotes", line)
-        if len(row) <= (columns.at["text"] or 0):
+        if len(cells) <= (columns.text or 0):
             raise Flaw(
                 "this row ends before its text; put any text with line breaks in quotes", line
             )
-        start, end, label, quoted, identifier, score = (columns.get(row, n) for n in COLUMNS[2:])
-        if (start + end).strip() or label.strip().lower() not in ("", *_MISSING):
+        start, end, label, quoted, identifier, score = values[2 : len(COLUMNS)]
+        if not (start.isdecimal() and end.isdecimal()):
+            start, end = _number(start), _number(end)
+            if not (start + end + _number(label)).strip():
+                continue
             start, end = start.removesuffix(".0"), end.removesuffix(".0")  # from a data frame
-            span = mention(
-                document.text, offset(start, line), offset(end, line), label, quoted, line
-            )
-            span.identifier, span.confidence = identifier.strip() or None, _confidence(score, line)
-            document.spans.append(span)
+        span = mention(text, offset(start, line), offset(end, line), label, quoted, line)
+        span.identifier = identifier.strip() or None
+        if score and _number(score).strip():
+            span.confidence = _confidence(score, line)
+        document.spans.append(span)
     return document
 
 
-def _confidence(cell: str, line: int) -> float | None:
-    try:
-        value = float(cell.replace(",", ".")) if cell.strip() else None
-    except ValueError:
-        value = -1
-    if value is not None and not 0 <= value <= 1:
-        raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
-    return value
+def _confidence(cell: str, line: int) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(cell.replace(",", "."))) <= 1:
+            return value
+    raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
 
 
 def _as_text(cell: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running a cell."""
-    if isinstance(cell, int | float):
-        return cell
-    text = "" if cell is None else str(cell)
-    return "'" + text if _FORMULA.match(text) else text
+    if type(cell) is not str:
+        if isinstance(cell, int | float):
+            return cell
+        cell = "" if cell is None else str(cell)
+    return "'" + cell if not cell[:1].isalnum() and _FORMULA.match(cell) else cell
 
 
 def write_csv(
@@ -176,17 +192,19 @@ def write_csv(
     opening = list(islice(documents, 1))  # its other fields become the other columns
     others = [key for each in opening for key in each.meta.get("fields", {}) if key not in COLUMNS]
     writer.writerow(map(_as_text, COLUMNS + others))
+    blanks = [""] * len(others)
     for document in chain(opening, documents):
         fields = document.meta.get("fields", {})
         losses.add("other fields", len(fields.keys() - set(others)))
-        mentions: list[list[Any]] = [
-            [s.start, s.end, s.label, document.text[s.start : s.end], s.identifier, s.confidence]
-            for s in document.spans
-        ]
-        text, extra = document.text, list(map(fields.get, others))
-        for cells in mentions or [[""] * 6]:
-            writer.writerow(map(_as_text, [document.id, text, *cells, *extra]))
-            text, extra = "", [""] * len(others)
+        name, text = _as_text(document.id), document.text
+        rows: list[list[Any]] = []
+        for span in document.spans:
+            words = map(_as_text, (span.label, text[span.start : span.end], span.identifier or ""))
+            score = "" if span.confidence is None else span.confidence
+            rows.append([name, "", span.start, span.end, *words, score, *blanks])
+        rows = rows or [[name, *[""] * (len(COLUMNS) - 1)]]
+        rows[0][1], rows[0][len(COLUMNS) :] = _as_text(text), map(_as_text, map(fields.get, others))
+        writer.writerows(rows)
 
 
 def write_tsv(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from io import TextIOWrapper
 from itertools import chain
+from os.path import splitext
 from pathlib import Path
 from typing import Any, cast
 from unicodedata import normalize
@@ -36,19 +36,15 @@ class Source:
         self.path, self.on_error, self._stream = path, on_error, stream
         self.is_stdin = str(path) == files.STANDARD_STREAM
         self.place = "standard input" if self.is_stdin else str(path)
+        self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem_and_suffix(path)[0])
         self.head = stream.read(BLOCK)
         if self.head.startswith("PK\x03\x04"):
             raise self.error(
                 "this is a zip file, such as a model or a spreadsheet; check the order of the "
                 "arguments, or give its content as text"
             )
-        if self.head.count("\0") * 4 > len(self.head):
+        if "\0" in self.head and self.head.count("\0") * 4 > len(self.head):
             raise self.error("not UTF-8 text (it may be UTF-16); save it as UTF-8")
-
-    @cached_property
-    def name(self) -> str:
-        """The file's name without its suffixes, or "1" for standard input."""
-        return "1" if self.is_stdin else _NOT_UNICODE.sub("_", unzipped(self.path).stem)
 
     def numbered(self, number: int) -> str:
         """An id for a document that has none."""
@@ -85,6 +81,8 @@ class Source:
         return enumerate(chain.from_iterable(map(split_lines, self.line_blocks())), 1)
 
     def text(self) -> str:
+        if len(self.head) < BLOCK:
+            return self.head
         text = self.head + self._stream.read(MAX_CHARACTERS + 1)
         self.check_size(len(text))
         return text
@@ -114,8 +112,12 @@ def report(error: InputError, on_error: OnError | None) -> None:
     on_error(error)
 
 
-def unzipped(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+def stem_and_suffix(path: Path) -> tuple[str, str]:
+    """Of notes.TXT.gz, "notes" and ".txt"."""
+    stem, suffix = splitext(path.name)
+    if suffix.lower() == ".gz":
+        stem, suffix = splitext(stem)
+    return stem, suffix.lower()
 
 
 def split_lines(text: str) -> list[str]:
@@ -139,9 +141,10 @@ def shown(value: object) -> str:
 
 
 def offset(cell: str, line: int | None = None) -> int:
-    if not (cell.strip().isdecimal() and len(cell) < 20):
+    digits = cell.strip()
+    if not (digits.isdecimal() and len(cell) < 20):
         raise Flaw(f"{shown(cell)} is not an offset; give a whole number from 0", line)
-    return int(cell.strip())
+    return int(digits)
 
 
 def same_words(one: str, other: str) -> bool:
@@ -172,8 +175,9 @@ def mention(
             "characters; correct them",
             line,
         )
-    found = text[start:end]
-    check_quoted(found, quoted, [[start, end]], line)
-    if not label.strip():
+    found, label = text[start:end], label.strip()
+    if found != quoted:
+        check_quoted(found, quoted, [[start, end]], line)
+    if not label:
         raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
-    return Span(start, end, normalize("NFC", label.strip()), found)
+    return Span(start, end, normalize("NFC", label), found)

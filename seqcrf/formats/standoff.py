@@ -1,9 +1,11 @@
 """Formats that keep a text and its annotations in two files: finding one from the other."""
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from seqcrf.formats.source import Source, opened, unzipped
+from seqcrf import files
+from seqcrf.formats.source import Source, opened, stem_and_suffix
 from seqcrf.text.document import Document
 
 ANNOTATION_SUFFIXES = {"brat": ".ann", "i2b2": ".con"}
@@ -13,14 +15,14 @@ _UNREAD_BESIDE = {".ann": {".conf"}, ".con": {".ast", ".rel"}}  # settings, asse
 
 def partner(path: Path, suffix: str) -> Path | None:
     """The file of this name with another suffix, beside it or in a folder such as ../concept."""
-    stem = unzipped(path).stem
-    folders = [path.parent]
-    if path.absolute().parent.name in _FOLDERS.values():
-        folders.append(path.parent / ".." / _FOLDERS[suffix])
+    stem, home = stem_and_suffix(path)[0], os.path.dirname(path)
+    folders = [home]
+    if os.path.basename(home or os.getcwd()) in _FOLDERS.values():
+        folders.append(os.path.join(home, "..", _FOLDERS[suffix]))
     for folder in folders:
         for ending in suffix, suffix.upper(), f"{suffix}.gz":
-            if (folder / f"{stem}{ending}").is_file():
-                return folder / f"{stem}{ending}"
+            if os.path.isfile(found := os.path.join(folder, stem + ending)):
+                return Path(found)
     return None
 
 
@@ -32,22 +34,24 @@ def with_partners(paths: list[Path]) -> list[Path]:
 
 def _partner_suffixes(path: Path) -> list[str]:
     annotations = list(ANNOTATION_SUFFIXES.values())
-    return [".txt"] if unzipped(path).suffix.lower() in annotations else annotations
+    return [".txt"] if stem_and_suffix(path)[1] in annotations else annotations
 
 
 def one_of_each_pair(paths: list[Path]) -> list[Path]:
     """The paths, less annotation files that will be read with their text."""
-    suffixes = [unzipped(path).suffix.lower() for path in paths]
+    suffixes = [stem_and_suffix(path)[1] for path in paths]
     present = _UNREAD_BESIDE.keys() & set(suffixes)
     if not present:
         return paths
-    named = {path.resolve() for path in paths}
+    named = {files.identity(path) for path in paths}
     unread = set().union(*(_UNREAD_BESIDE[suffix] for suffix in present))
     return [
         path
         for path, suffix in zip(paths, suffixes, strict=True)
         if suffix not in unread
-        and not (suffix in present and (text := partner(path, ".txt")) and text.resolve() in named)
+        and not (
+            suffix in present and (text := partner(path, ".txt")) and files.identity(text) in named
+        )
     ]
 
 
@@ -55,7 +59,7 @@ def read_pair(
     source: Source, suffix: str, build: Callable[[str, str, list[tuple[int, str]]], Document]
 ) -> Iterator[Document]:
     """`build` takes an id, the text, and the annotations' lines. `source` is either file."""
-    is_annotations = unzipped(source.path).suffix.lower() == suffix
+    is_annotations = stem_and_suffix(source.path)[1] == suffix
     wanted = ".txt" if is_annotations else suffix
     path = None if source.is_stdin else partner(source.path, wanted)
     if path is None:

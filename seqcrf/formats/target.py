@@ -4,8 +4,12 @@ import re
 from collections import Counter
 
 LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # wherever any reader may split
-WHITESPACE = re.compile(r"\s")
+_WHITESPACE = re.compile(r"\s")
 _BREAKS_AND_TABS = re.compile(f"\t|{LINE_BREAKS.pattern}")
+
+
+def _is_one_word(text: str) -> bool:
+    return " " not in text and text.isprintable()
 
 
 class Losses(Counter[str]):
@@ -22,13 +26,25 @@ class Losses(Counter[str]):
 
     def one_line(self, text: str) -> str:
         """The text with every offset unchanged."""
+        if text.isprintable():  # as most is; this is much quicker than a search
+            return text
         return self.replace(LINE_BREAKS, " ", text, "line breaks (now spaces)")
 
     def one_cell(self, value: str) -> str:
+        if value.isprintable():
+            return value
         return self.replace(_BREAKS_AND_TABS, " ", value, "tabs and line breaks in names")
 
     def one_word(self, value: str) -> str:
-        return self.replace(WHITESPACE, "_", value, "spaces in names (now _)")
+        if _is_one_word(value):
+            return value
+        return self.replace(_WHITESPACE, "_", value, "spaces in names (now _)")
+
+    def cells(self, values: list[str]) -> list[str]:
+        return values if "".join(values).isprintable() else list(map(self.one_cell, values))
+
+    def words(self, values: list[str]) -> list[str]:
+        return values if _is_one_word("".join(values)) else list(map(self.one_word, values))
 
     def __str__(self) -> str:
         return "; ".join(f"{what}: {count:,}" for what, count in self.items())
@@ -36,4 +52,4 @@ class Losses(Counter[str]):
 
 def quotable(text: str) -> str:
     """A mention's words, for a column that only repeats what the offsets say."""
-    return _BREAKS_AND_TABS.sub(" ", text)
+    return text if text.isprintable() else _BREAKS_AND_TABS.sub(" ", text)

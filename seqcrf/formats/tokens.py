@@ -1,76 +1,23 @@
-"""What the formats that list tokens share: tags to spans, and a document to tagged sentences."""
+"""What the writers of tokens share: a document as sentences of words, with a tag for each.
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+NumPy and Numba are imported on first use, which spares `seqcrf convert` them for other formats.
+"""
+
+from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise
 
-from seqcrf.formats.source import Flaw, shown
 from seqcrf.formats.target import Losses
-from seqcrf.text.document import Document, Span
-from seqcrf.text.tags import align, chunks_to_tags, tags_to_chunks
+from seqcrf.text.document import Document, Sentence, Span
 
-Sentence = list[tuple[int, int]]
-
-UNNAMED = "Entity"  # the label of tags that are just B and I
 WIDENED, EMPTY = "mentions' exact ends (widened to tokens)", "mentions that cover no token"
-_PREFIXED = re.compile(r"(?P<prefix>[BIMESLU])(?:[-_](?P<label>.+))?", re.IGNORECASE)
-_SUFFIXED = re.compile(r"(?P<label>.+)-(?P<prefix>[BIMESLU])")
-_MAX_REMEMBERED = 10_000
-
-
-def entity_tag(tag: str) -> str | None:
-    """The usual spelling of an entity tag (b_Drug and Drug-B are B-Drug), or None if not one."""
-    if tag in ("O", "o"):
-        return "O"
-    found = _PREFIXED.fullmatch(tag) or _SUFFIXED.fullmatch(tag)
-    if not found:
-        return None
-    return f"{found['prefix'].upper().replace('M', 'I')}-{found['label'] or UNNAMED}"
-
-
-class TagSet:
-    """The kind of tags that a file has, judged from its first ones."""
-
-    def __init__(self, sample: Iterable[str], per_token: bool | None = None) -> None:
-        kinds = Counter(tag and tag[0] == "O" for tag in map(entity_tag, sample))
-        outside, prefixed, bare = kinds[True], kinds[False], kinds[None]
-        self.per_token = bare > outside + prefixed if per_token is None else per_token
-        self._allows_bare = bare > prefixed or not kinds  # no prefixes, as in O, Drug, Drug, O
-        self._known: dict[str, str] = {}
-
-    def standard(self, tag: str) -> str | None:
-        """An entity tag in its usual spelling, or None if this file cannot mean it as one."""
-        if tag not in self._known:
-            usual = entity_tag(tag) or (f"I-{tag}" if self._allows_bare else None)
-            if usual is None or len(self._known) > _MAX_REMEMBERED:
-                return usual
-            self._known[tag] = usual
-        return self._known[tag]
-
-    def spans(
-        self, text: str, tokens: Sentence, tags: Sequence[str], lines: Sequence[int] = ()
-    ) -> list[Span]:
-        """The spans of one sentence."""
-        if self.per_token:
-            return [Span(a, b, tag, text[a:b]) for (a, b), tag in zip(tokens, tags, strict=True)]
-        usual = [self._known.get(tag) or self.standard(tag) or "" for tag in tags]
-        if "" in usual:
-            at = usual.index("")
-            raise Flaw(
-                f"{shown(tags[at])} is not a tag like this file's others; write O, or a prefix "
-                "and a label as in B-Disease",
-                lines[at] if lines else None,
-            )
-        edges = [(tokens[a][0], tokens[b - 1][1], label) for a, b, label in tags_to_chunks(usual)]
-        return [Span(start, end, label, text[start:end]) for start, end, label in edges]
+RESPACED = "documents' spacing, and so their offsets"
 
 
 def sentences_of(document: Document) -> list[Sentence]:
     """A document's own sentences, or the tokeniser's, joined wherever a mention runs on."""
     sentences = document.sentences
     if sentences is None:
-        from seqcrf.text.tokeniser import Tokeniser  # loads Numba, which reading never needs
+        from seqcrf.text.tokeniser import Tokeniser
 
         sentences = Tokeniser().sentences(document.text)
     spans = sorted(((span.start, span.end) for span in document.spans), reverse=True)
@@ -86,19 +33,35 @@ def sentences_of(document: Document) -> list[Sentence]:
     return joined
 
 
-def tags_of(document: Document, sentences: list[Sentence], losses: Losses) -> list[list[str]]:
-    """Each sentence's tags: BIO, or the plain labels of a per-token document."""
-    tokens, spans = list(chain.from_iterable(sentences)), document.spans
-    found = align(
+def _edges(tokens: Sentence, spans: list[Span]) -> list[list[int]]:
+    return [
         [start for start, _ in tokens],
         [end for _, end in tokens],
         [span.start for span in spans],
         [span.end for span in spans],
-    )
+    ]
+
+
+def touched(tokens: Sentence, spans: list[Span]) -> Iterator[tuple[int, int]]:
+    """The half-open range of tokens that each span touches, which may be empty."""
+    import numpy as np
+
+    from seqcrf.text.tags import token_ranges
+
+    first, last = token_ranges(*(np.array(each, np.int64) for each in _edges(tokens, spans)))
+    return zip(first.tolist(), last.tolist(), strict=True)
+
+
+def tags_of(document: Document, sentences: list[Sentence], losses: Losses) -> list[list[str]]:
+    """Each sentence's tags: BIO, or the plain labels of a per-token document."""
+    from seqcrf.text.tags import align, chunks_to_tags
+
+    tokens, spans = list(chain.from_iterable(sentences)), document.spans
+    found = align(*_edges(tokens, spans))
     losses.add(WIDENED, found.widened)
     losses.add("overlapping mentions", found.overlapping)
     losses.add(EMPTY, found.empty)
-    labels = [losses.one_word(spans[at].label) for at in found.kept.tolist()]
+    labels = losses.words([spans[at].label for at in found.kept.tolist()])
     chunks = zip(found.first.tolist(), found.last.tolist(), labels, strict=True)
     tags = chunks_to_tags(chunks, len(tokens))
     if document.per_token:
@@ -106,14 +69,9 @@ def tags_of(document: Document, sentences: list[Sentence], losses: Losses) -> li
     return [tags[a:b] for a, b in pairwise(accumulate(map(len, sentences), initial=0))]
 
 
-def lay_out(sentences: Iterable[Sequence[str]]) -> tuple[str, list[Sentence]]:
-    """Words joined by spaces and sentences by line breaks, with each word's offsets."""
-    lines, offsets, end = [], [], -1
-    for words in sentences:
-        lines.append(" ".join(words))
-        offsets.append([(end + 1, end := end + 1 + size) for size in map(len, words)])
-    return "\n".join(lines), offsets
-
-
-def count_respacing(document: Document, text: str, losses: Losses) -> None:
-    losses.add("documents' spacing, and so their offsets", text != document.text)
+def words_of(document: Document, sentences: list[Sentence], losses: Losses) -> list[list[str]]:
+    """Each sentence's words, for a format that parts them with single spaces."""
+    text = document.text
+    words = [losses.words([text[start:end] for start, end in each]) for each in sentences]
+    losses.add(RESPACED, "\n".join(map(" ".join, words)) != text)
+    return words

@@ -3,7 +3,7 @@
 import gzip
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -13,10 +13,19 @@ from seqcrf.errors import InputError
 from seqcrf.formats import meta, standoff
 from seqcrf.formats.detect import format_named
 from seqcrf.formats.folders import write_folder
-from seqcrf.formats.source import unzipped
+from seqcrf.formats.source import stem_and_suffix
 from seqcrf.formats.table import EVERYTHING, FORMATS, WRITABLE
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
+
+# What losing each part of a document is called, and how much of it a document has.
+_PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
+    "id": ("document ids", lambda _: 1),
+    "spans": ("mentions", lambda d: len(d.spans)),
+    "identifier": ("identifiers", lambda d: sum([s.identifier is not None for s in d.spans])),
+    "confidence": ("confidences", lambda d: sum([s.confidence is not None for s in d.spans])),
+    "sentences": ("documents' own tokens", lambda d: d.sentences is not None),
+}
 
 
 def write(
@@ -33,7 +42,7 @@ def write(
     """
     target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
     format = format or (target and format_named(target)) or "jsonl"
-    if format == "bioc" and target and unzipped(target).suffix.lower() == ".json":
+    if format == "bioc" and target and stem_and_suffix(target)[1] == ".json":
         format = "bioc-json"
     if format not in WRITABLE:
         raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
@@ -59,8 +68,9 @@ def write(
 
 def _checked(documents: Iterable[Document], holds: list[str], losses: Losses) -> Iterator[Document]:
     for document in documents:
+        size = len(document.text)
         for span in document.spans:
-            if not 0 <= span.start < span.end <= len(document.text):
+            if not 0 <= span.start < span.end <= size:
                 raise InputError(
                     f"document {document.id!r} has a span {span.start}-{span.end} that is not a "
                     "stretch of its text; correct the offsets"
@@ -71,20 +81,13 @@ def _checked(documents: Iterable[Document], holds: list[str], losses: Losses) ->
 
 
 def _count_losses(document: Document, holds: list[str], losses: Losses) -> None:
-    spans = document.spans
-    amounts = {
-        "id": ("document ids", 1),
-        "spans": ("mentions", len(spans)),
-        "identifier": ("identifiers", sum(span.identifier is not None for span in spans)),
-        "confidence": ("confidences", sum(span.confidence is not None for span in spans)),
-        "sentences": ("documents' own tokens", int(document.sentences is not None)),
-    }
-    for key, value in document.meta.items():
-        what = meta.KEYS[key][1] if key in meta.KEYS else f"meta[{key!r}]"
-        amounts[key] = what, len(value) if key in meta.COUNTED_BY_ITEM else 1
-    for key, (what, count) in amounts.items():
+    for key, (what, count) in _PARTS.items():
         if key not in holds:
-            losses.add(what, count)
+            losses.add(what, count(document))
+    for key, value in document.meta.items():
+        if key not in holds:
+            what = meta.KEYS[key][1] if key in meta.KEYS else f"meta[{key!r}]"
+            losses.add(what, len(value) if key in meta.COUNTED_BY_ITEM else 1)
 
 
 @contextmanager

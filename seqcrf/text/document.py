@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+Sentence = list[tuple[int, int]]  # the start and end of each token
+
 
 @dataclass(slots=True)
 class Span:
@@ -29,7 +31,7 @@ class Document:
     id: str
     text: str
     spans: list[Span] = field(default_factory=list)
-    sentences: list[list[tuple[int, int]]] | None = field(default=None, repr=False)
+    sentences: list[Sentence] | None = field(default=None, repr=False)
     per_token: bool = field(default=False, repr=False)
     meta: dict[str, Any] = field(default_factory=dict, repr=False)
 
