@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,9 @@ import click
 
 from seqcrf.cli.options import scheduler_option
 from seqcrf.cli.reporting import html_option, json_option, show
-from seqcrf.cli.training_options import training_options
+from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.errors import InputError
 from seqcrf.evaluation.folds import FOLDS
-from seqcrf.files import check_writable, expand
 
 
 def _by_name(_: Any, __: Any, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -82,9 +82,8 @@ def command(
     If a run is interrupted, the same command goes on from the last fit that finished.
     """
     if html:
-        named = [options["test"], options["pos"], *options["text"], *options["vectors"]]
-        named += [path for paths in options["embeddings"].values() for path in paths]
-        check_writable(html, [*expand(corpus), *named, *(path for _, path in options["lexicons"])])
+        embedded = chain.from_iterable(options["embeddings"].values())
+        check_output(html, [*corpus, options["test"], *embedded], options)
     from seqcrf.evaluation.comparing import compare
 
     decisive = {**options, "threads": None, "scheduler": None}

@@ -1,11 +1,10 @@
-import zipfile
-
 import click
 
 from seqcrf import formats
 from seqcrf.cli.options import from_option, threads_option
 from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.errors import InputError
+from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.evaluation.scores import evaluate
 from seqcrf.files import check_writable, expand
 from seqcrf.progress import counted
@@ -70,7 +69,7 @@ def command(
 def _both_sides(
     path: str, gold_paths: tuple[str, ...], source_format: str | None, threads: int | None
 ) -> tuple[list[Document], list[Document]]:
-    if not (path.lower().endswith(".seqcrf") or zipfile.is_zipfile(path)):
+    if not is_model_file(path):
         if not gold_paths:
             return formats.read_gold_and_predicted(path)
         return formats.read(gold_paths, source_format), formats.read(path)

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from seqcrf.cli.training_options import training_options
+from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.features.groups import GROUPS
-from seqcrf.files import check_writable
 
 if TYPE_CHECKING:
     from seqcrf.model.tagger import Model
@@ -40,8 +39,7 @@ def command(
 ) -> None:
     """Train a tagger on a labelled corpus, and save it as one file."""
     started = time.perf_counter()
-    named = [*corpus, options["dev"], *options["text"], *options["vectors"], options["pos"]]
-    check_writable(output, inputs=[*named, *(path for _, path in options["lexicons"])])
+    check_output(output, [*corpus, options["dev"]], options)
     from seqcrf.model.training import train
 
     checkpoint = Path(f"{output}.checkpoint")

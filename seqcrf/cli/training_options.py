@@ -1,12 +1,14 @@
 """The options of every verb that trains. Their names are the arguments of `seqcrf.train`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
 from seqcrf.cli.options import from_option, threads_option
+from seqcrf.evaluation.file_kinds import is_model_file
+from seqcrf.files import check_writable, expand
 from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING
 
 
@@ -14,7 +16,7 @@ def _named(_: Any, __: Any, given: tuple[str, ...]) -> list[tuple[str | None, st
     """Each [NAME=]FILE as (name, file). A file's own name may hold an equals sign."""
     parts = [(each, *each.partition("=")) for each in given]
     return [
-        (name, path) if equals and not os.path.exists(whole) else (None, whole)
+        (name, os.path.expanduser(path)) if equals and not os.path.exists(whole) else (None, whole)
         for whole, name, equals, path in parts
     ]
 
@@ -50,6 +52,15 @@ _OPTIONS = [
     threads_option,
     from_option,
 ]
+
+
+def check_output(output: str, others: Iterable[str | None], options: dict[str, Any]) -> None:
+    """Refuse an output that is an input: one that these options name, or one of `others`."""
+    named = [*others, *options["text"], *options["vectors"], options["pos"]]
+    named += [path for _, path in options["lexicons"]]
+    if os.path.isfile(output) and not is_model_file(output):  # an old model is no part of a corpus
+        named += expand([path for path in named if path and os.path.isdir(path)])
+    check_writable(output, inputs=named)
 
 
 def training_options(function: Callable[..., None]) -> Callable[..., None]:

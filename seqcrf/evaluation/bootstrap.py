@@ -10,12 +10,13 @@ import numpy as np
 
 from seqcrf.arrays import Floats, Ints
 from seqcrf.errors import InputError
-from seqcrf.evaluation.scores import evaluate, pair
+from seqcrf.evaluation.scores import mentions, pair
 from seqcrf.text.document import Document
 
 RESAMPLES = 2000
 LEVEL = 0.95
 MEASURES = ("precision", "recall", "f1")
+_DRAWS_AT_ONCE = 1 << 15
 
 
 class Interval(NamedTuple):
@@ -28,8 +29,9 @@ class Interval(NamedTuple):
 
 def counts_by_document(gold: Iterable[Document], predicted: Iterable[Document]) -> Ints:
     """(documents, 3): the gold, the predicted and the correct mentions of each."""
-    each = [evaluate([truth], [guess]) for truth, guess in pair(gold, predicted)]
-    return np.array([(s.gold, s.predicted, s.correct) for s in each], np.int64).reshape(-1, 3)
+    sides = (map(mentions, documents) for documents in pair(gold, predicted))
+    counts = [(len(truth), len(guess), len(truth.keys() & guess)) for truth, guess in sides]
+    return np.array(counts, np.int64).reshape(-1, 3)
 
 
 def resampled(counts: Ints, resamples: int, seed: int) -> dict[str, Floats]:
@@ -39,10 +41,11 @@ def resampled(counts: Ints, resamples: int, seed: int) -> dict[str, Floats]:
     if resamples < 1:
         raise InputError(f"resamples is {resamples}; use 1 or more")
     random, size = np.random.default_rng(seed), len(counts)
-    draws = (
-        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(resamples)
-    )
-    gold, predicted, correct = np.array([times @ counts for times in draws]).T
+    step, columns, sums = max(_DRAWS_AT_ONCE // size, 1), counts.T.copy(), []
+    for done in range(0, resamples, step):
+        drawn = random.integers(size, size=(min(step, resamples - done), size))
+        sums.append([column[drawn].sum(axis=1) for column in columns])
+    gold, predicted, correct = np.hstack(sums)
     wholes = predicted, gold, (gold + predicted) / 2
     return {m: correct / np.maximum(whole, 0.5) for m, whole in zip(MEASURES, wholes, strict=True)}
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqcrf.errors import InputError
-from seqcrf.evaluation.errors import mentions
-from seqcrf.evaluation.scores import pair
+from seqcrf.evaluation.scores import mentions, pair
 from seqcrf.text.document import Document
 
 BINS = 10

@@ -90,7 +90,7 @@ def compare(
     design = _design(corpus, held_out, folds)
     if scheduler is not None:
         with scheduling.connected(scheduler):
-            pass
+            pass  # nor should a wrong address show only after the embedding
     kept = Cache(cache)
     sources = gather(None, vectors, lexicons, pos, seed, threads)
     if _GIVEN in named:
@@ -98,8 +98,10 @@ def compare(
     spaces = {name: spaces_from(each, corpus, seed, threads, kept) for name, each in named.items()}
     t_test, done = t_test and len(systems) > 1, count(1)
     with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
-        settings = penalty, stopping, seed, threads, lambda: bar.update(next(done))
-        experiment = Experiment(corpus, held_out, sources, spaces, kept, *settings, scheduler)
+        experiment = Experiment(
+            corpus, held_out, sources, spaces, kept, penalty, stopping, seed, threads,
+            after_fit=lambda: bar.update(next(done)), scheduler=scheduler,
+        )  # fmt: skip
         results = [measure(experiment, system, folds, t_test) for system in systems]
     differences = [result.against(results[0], seed) for result in results[1:]]
     lacking = {name: missing(each, held_out or corpus) for name, each in spaces.items()}

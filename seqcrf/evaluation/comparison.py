@@ -24,12 +24,11 @@ class Result:
     halves: Floats | None  # F1 in the 5x2 splits
 
     def against(self, baseline: "Result", seed: int = 0) -> "Difference":
-        tested = self.halves is not None and baseline.halves is not None
-        return Difference(
-            self.scores.f1 - baseline.scores.f1,
-            paired_bootstrap(self.counts, baseline.counts, seed=seed),
-            five_by_two(self.halves, baseline.halves) if tested else None,  # type: ignore[arg-type]
-        )
+        t_test = None
+        if self.halves is not None and baseline.halves is not None:
+            t_test = five_by_two(self.halves, baseline.halves)
+        bootstrap = paired_bootstrap(self.counts, baseline.counts, seed=seed)
+        return Difference(self.scores.f1 - baseline.scores.f1, bootstrap, t_test)
 
 
 @dataclass(frozen=True)

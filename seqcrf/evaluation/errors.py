@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from seqcrf.evaluation.scores import pair
+from seqcrf.evaluation.scores import mentions, pair
 from seqcrf.text.document import Document, Span
 
 MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL = KINDS = (
@@ -16,11 +16,6 @@ MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL = KINDS = (
     "wrong label",
 )
 CONTEXT = 40  # characters on each side
-
-
-def mentions(document: Document) -> dict[tuple[int, int, str], Span]:
-    """The distinct spans in text order, under what makes two of them the same."""
-    return dict(sorted({(s.start, s.end, s.label): s for s in document.spans}.items()))
 
 
 def _further(one: Span, other: Span) -> Span:
@@ -62,17 +57,13 @@ class Error:
     def words(self, span: Span) -> str:
         return self.document.text[span.start : span.end]
 
+    def _side(self, span: Span | None) -> dict[str, Any] | None:
+        if span is None:
+            return None
+        return {"start": span.start, "end": span.end, "label": span.label, "text": self.words(span)}
+
     def to_dict(self) -> dict[str, Any]:
-        sides = {
-            side: span
-            and {
-                "start": span.start,
-                "end": span.end,
-                "label": span.label,
-                "text": self.words(span),
-            }
-            for side, span in (("gold", self.gold), ("predicted", self.predicted))
-        }
+        sides = {"gold": self._side(self.gold), "predicted": self._side(self.predicted)}
         confidence = self.predicted.confidence if self.predicted else None
         place = {"kind": self.kind, "document": self.document.id}
         return {**place, **sides, "confidence": confidence, "context": "".join(self.context)}
@@ -85,8 +76,8 @@ def list_errors(gold: Iterable[Document], predicted: Iterable[Document]) -> list
 
 def _errors_in(truth: Document, guess: Document) -> list[Error]:
     wanted, found = mentions(truth), mentions(guess)
-    missed = [span for key, span in wanted.items() if key not in found]
-    wrong = [span for key, span in found.items() if key not in wanted]
+    missed = [wanted[key] for key in sorted(wanted.keys() - found.keys())]
+    wrong = [found[key] for key in sorted(found.keys() - wanted.keys())]
     by_offsets = {(span.start, span.end): span for span in wrong}
     among_wrong, among_missed = Overlaps(wrong), Overlaps(missed)
     errors = []

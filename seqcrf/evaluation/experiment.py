@@ -116,8 +116,9 @@ class Experiment:
         """All that a worker needs for this system's fits. It shares the centres."""
         needed = {name: each for name, each in self.embeddings.items() if name == system.embedding}
         threads = self.threads or (1 if self.scheduler else None)
-        settings = self.penalty, self.stopping, self.seed, threads
-        portable = Experiment(self.corpus, self.test, self.sources, needed, Cache(None), *settings)
+        portable = replace(
+            self, embeddings=needed, cache=Cache(None), threads=threads, after_fit=_nothing
+        )
         portable._centres = self._centres
         return portable
 

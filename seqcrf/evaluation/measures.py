@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from seqcrf.evaluation.errors import Overlaps, mentions
-from seqcrf.evaluation.scores import Counts, Scores, evaluate, pair
+from seqcrf.arrays import ranges
+from seqcrf.evaluation.errors import Overlaps
+from seqcrf.evaluation.scores import Counts, Key, Scores, mentions, pair, tally
 from seqcrf.text.document import Document, Span
 from seqcrf.text.normalise import fold
 from seqcrf.text.splitting import split
@@ -47,15 +48,16 @@ def overlap(gold: Documents, predicted: Documents) -> Overlap:
     """A mention counts if it shares a character with one of its label on the other side."""
     totals = np.zeros(4, np.int64)
     for sides in pair(gold, predicted):
-        truth, guess = (list(mentions(side).values()) for side in sides)
+        truth, guess = map(mentions, sides)
         totals += len(truth), len(guess), _touching(truth, guess), _touching(guess, truth)
     return Overlap(*totals.tolist())
 
 
-def _touching(spans: list[Span], others: list[Span]) -> int:
-    labels = {span.label for span in spans}
-    by_label = {label: Overlaps(s for s in others if s.label == label) for label in labels}
-    return sum(by_label[span.label].find(span) is not None for span in spans)
+def _touching(spans: dict[Key, Span], others: dict[Key, Span]) -> int:
+    doubtful = [spans[key] for key in spans.keys() - others.keys()]
+    labels = {span.label for span in doubtful}
+    by_label = {label: Overlaps(s for s in others.values() if s.label == label) for label in labels}
+    return len(spans) - sum(by_label[span.label].find(span) is None for span in doubtful)
 
 
 def per_token(gold: Documents, predicted: Documents) -> tuple[Scores, float]:
@@ -66,11 +68,8 @@ def per_token(gold: Documents, predicted: Documents) -> tuple[Scores, float]:
     pairs = pair(gold, predicted)
     tokens, _ = split([truth for truth, _ in pairs], Tokeniser(), keep_given=True)
     truth, guess = (_token_labels(tokens, [each[side] for each in pairs]) for side in (0, 1))
-    as_documents = (
-        [Document("", "", [Span(token, token + 1, label) for token, label in side])]
-        for side in (truth, guess)
-    )
-    scores = replace(evaluate(*as_documents), documents=len(pairs))
+    wanted, found, right = ([label for _, label in each] for each in (truth, guess, truth & guess))
+    scores = tally(wanted, found, right, len(pairs))
     return scores, 1 - len({token for token, _ in truth ^ guess}) / max(len(tokens), 1)
 
 
@@ -79,23 +78,25 @@ def _token_labels(tokens: Tokens, documents: list[Document]) -> set[tuple[int, s
     origins = tokens.origins[:-1].repeat([len(document.spans) for document in documents])
     offsets = np.array([(span.start, span.end) for span in spans], np.int64).reshape(-1, 2)
     first, last = token_ranges(tokens.starts, tokens.ends, *(offsets.T + origins))
-    covered = map(range, first.tolist(), last.tolist())
-    return {(token, span.label) for span, own in zip(spans, covered, strict=True) for token in own}
+    lengths = np.maximum(last - first, 0)
+    labels = np.array([span.label for span in spans], object).repeat(lengths)
+    return set(zip(ranges(first, lengths).tolist(), labels.tolist(), strict=True))
 
 
 def confusion(gold: Documents, predicted: Documents) -> Counter[tuple[str | None, str | None]]:
     """Mentions by (gold label, predicted label); None where that side has none at those offsets."""
-    counts: Counter[tuple[str | None, str | None]] = Counter()
+    cells: list[tuple[str | None, str | None]] = []
     for sides in pair(gold, predicted):
         wanted, found = map(mentions, sides)
+        cells += [(key[2], key[2]) for key in wanted if key in found]
         spare: dict[tuple[int, int], list[str]] = {}
-        for start, end, label in (key for key in found if key not in wanted):
+        for start, end, label in sorted(found.keys() - wanted.keys()):
             spare.setdefault((start, end), []).append(label)
-        for start, end, label in wanted:
-            others = [label] if (start, end, label) in found else spare.get((start, end))
-            counts[label, others.pop() if others else None] += 1
-        counts.update((None, label) for labels in spare.values() for label in labels)
-    return counts
+        for start, end, label in sorted(wanted.keys() - found.keys()):
+            others = spare.get((start, end))
+            cells.append((label, others.pop() if others else None))
+        cells += [(None, label) for labels in spare.values() for label in labels]
+    return Counter(cells)
 
 
 def recall_by_familiarity(

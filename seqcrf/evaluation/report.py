@@ -10,21 +10,15 @@ from seqcrf.evaluation.bootstrap import RESAMPLES, Interval, intervals
 from seqcrf.evaluation.calibration import Calibration, calibration
 from seqcrf.evaluation.errors import KINDS, Error, list_errors
 from seqcrf.evaluation.measures import Overlap
-from seqcrf.evaluation.scores import Counts, Scores, evaluate
+from seqcrf.evaluation.scores import SHARES, Counts, Scores, counts_table, evaluate
 from seqcrf.tabulation import Cell, Table, as_text
 from seqcrf.text.document import Document, Span
 
 _NONE = "(none)"
-_SHARES = ("precision", "recall", "F1")
 
 
 def _shares(counts: Counts | Overlap) -> list[Cell]:
     return [counts.precision, counts.recall, counts.f1]
-
-
-def _counts_table(title: str, first: str, rows: Iterable[tuple[str, Counts]]) -> Table:
-    cells = [[name, *_shares(each), each.gold, each.predicted, each.correct] for name, each in rows]
-    return Table(title, (first, *_SHARES, "gold", "predicted", "correct"), cells)
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,13 +57,11 @@ class Report:
     def tables(self) -> dict[str, Table]:
         exact, tokens = self.exact, self.per_token
         tables = {
-            "exact": _counts_table(
-                "Exact spans", "label", [*exact.by_label.items(), ("overall", exact)]
-            ),
+            "exact": exact.table("Exact spans"),
             "intervals": self._intervals_table(),
             "measures": Table(
                 "By measure",
-                ("measure", *_SHARES),
+                ("measure", *SHARES),
                 [
                     ["exact spans", *_shares(exact)],
                     ["overlapping spans", *_shares(self.overlap)],
@@ -77,12 +69,12 @@ class Report:
                 ],
                 f"Token accuracy, counting tokens outside mentions too: {self.token_accuracy:.4f}.",
             ),
-            "per_token": _counts_table("Per token", "label", tokens.by_label.items()),
+            "per_token": counts_table("Per token", "label", tokens.by_label.items()),
             "confusion": self._confusion_table(),
         }
         if self.familiarity:
             title = "Exact spans, by whether training had the same words as a mention"
-            tables["familiarity"] = _counts_table(title, "mentions", self.familiarity.items())
+            tables["familiarity"] = counts_table(title, "mentions", self.familiarity.items())
         if self.calibration:
             tables["calibration"] = _calibration_table(self.calibration)
         tables["errors"] = Table("Errors", ("kind", "count"), list(self.error_counts.items()))

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import commonprefix
 from typing import Any
 
 from seqcrf.errors import InputError
-from seqcrf.formats.highlight import harmless
-from seqcrf.text.document import Document
+from seqcrf.tabulation import Cell, Table
+from seqcrf.text.document import Document, Span
+
+Key = tuple[int, int, str]  # start, end and label: what makes two mentions the same
+
+SHARES = ("precision", "recall", "F1")
 
 
 def _share(part: int, whole: int) -> float:
@@ -54,19 +58,26 @@ class Scores(Counts):
             "by_label": {label: counts.to_dict() for label, counts in self.by_label.items()},
         }
 
+    def table(self, title: str = "") -> Table:
+        note = "" if self.accuracy is None else f"token accuracy {self.accuracy:.4f}"
+        return counts_table(title, "label", [*self.by_label.items(), ("overall", self)], note)
+
     def __str__(self) -> str:
-        rows = [(harmless(label), counts) for label, counts in self.by_label.items()]
-        rows.append(("overall", self))
-        width = max(len(label) for label, _ in rows)
-        lines = [f"{'label':{width}}  precision  recall      F1     gold  predicted  correct"]
-        lines += [
-            f"{label:{width}}  {row.precision:9.4f}  {row.recall:6.4f}  {row.f1:6.4f}"
-            f"  {row.gold:7,}  {row.predicted:9,}  {row.correct:7,}"
-            for label, row in rows
-        ]
-        if self.accuracy is not None:
-            lines.append(f"token accuracy {self.accuracy:.4f}")
-        return "\n".join(lines)
+        return str(self.table())
+
+
+def counts_table(
+    title: str, first: str, rows: Iterable[tuple[str, Counts]], note: str = ""
+) -> Table:
+    cells: list[list[Cell]] = [
+        [name, c.precision, c.recall, c.f1, c.gold, c.predicted, c.correct] for name, c in rows
+    ]
+    return Table(title, (first, *SHARES, "gold", "predicted", "correct"), cells, note)
+
+
+def mentions(document: Document) -> dict[Key, Span]:
+    """Its distinct spans."""
+    return {(span.start, span.end, span.label): span for span in document.spans}
 
 
 def pair(
@@ -94,20 +105,25 @@ def pair(
     return pairs
 
 
+def tally(
+    wanted: Iterable[str], found: Iterable[str], right: Iterable[str], documents: int
+) -> Scores:
+    """From the labels of the gold things, of the predicted ones, and of those that are both."""
+    counts = gold, predicted, correct = Counter(wanted), Counter(found), Counter(right)
+    labels = sorted(gold | predicted)
+    by_label = {label: Counts(*(each[label] for each in counts)) for label in labels}
+    return Scores(gold.total(), predicted.total(), correct.total(), by_label, documents)
+
+
 def evaluate(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     """Score predictions. A mention that is listed twice counts once."""
     pairs = pair(gold, predicted)
-    wanted, found, right = Counter[str](), Counter[str](), Counter[str]()
+    wanted, found, right = list[str](), list[str](), list[str]()
     for documents in pairs:
-        truth, guess = ({(s.start, s.end, s.label) for s in each.spans} for each in documents)
-        for counter, mentions in (wanted, truth), (found, guess), (right, truth & guess):
-            counter.update(label for _, _, label in mentions)
-    per_token = bool(pairs) and all(truth.per_token for truth, _ in pairs)
-    return Scores(
-        wanted.total(),
-        found.total(),
-        right.total(),
-        {name: Counts(wanted[name], found[name], right[name]) for name in sorted(wanted | found)},
-        len(pairs),
-        _share(right.total(), wanted.total()) if per_token else None,
-    )
+        truth, guess = (mentions(each).keys() for each in documents)
+        for labels, keys in (wanted, truth), (found, guess), (right, truth & guess):
+            labels += [label for _, _, label in keys]
+    scores = tally(wanted, found, right, len(pairs))
+    if pairs and all(truth.per_token for truth, _ in pairs):
+        return replace(scores, accuracy=scores.recall)
+    return scores
