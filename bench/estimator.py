@@ -4,16 +4,25 @@ same      the weights allowed and the minimum, under each option
 online    each online trainer's dev accuracy, as the mean over repeats, and its speed
 tutorial  fit, predict and the peak memory of the usual program
 small     fit on 50 sentences, and predict_single on one short one
+shapes    each call with 3 labels and 100, on very short, usual and very long sequences
+metrics   seqcrf.metrics against sklearn_crfsuite.metrics
 """
 
+import gc
+import pickle
+import shutil
 import statistics
 import sys
+import tempfile
 import warnings
+import zlib
 from functools import partial
-from itertools import count
+from itertools import accumulate, count, cycle, pairwise, product, takewhile
+from operator import call
 from os.path import abspath, basename
 
 import sklearn_crfsuite
+import sklearn_crfsuite.metrics
 
 import seqcrf
 from bench import harness, tutorial
@@ -30,6 +39,9 @@ SAME = {
     "L1+L2, all transitions": {**L1_L2, "all_possible_transitions": True},
 }
 EPOCHS = 30
+LENGTHS = {"1 or 2": (1, 2), "25": (25,), "10,000": (10_000,)}  # of sequences, in turn
+TOKENS = {"tiny": 100, "usual": 20_000}
+SHAPED = TUTORIAL | {"max_iterations": 30}
 PROGRAM = """
 from {module} import CRF
 from bench.tutorial import load
@@ -81,8 +93,8 @@ def times(peer, ours):
     return f"{peer.median:.3g} s", f"{ours.median:.3g} s", f"{harness.ratio(peer, ours):.1f}x"
 
 
-def timed(models, call, repeats):
-    sides = {side: partial(call, model) for side, model in enumerate(models)}
+def timed(models, job, repeats):
+    sides = {side: partial(job, model) for side, model in enumerate(models)}
     return times(*harness.in_turns(sides, repeats).values())
 
 
@@ -114,12 +126,80 @@ def small(corpus, train, dev, options):
     yield "1,000 predict_single, 5 tokens", *timed(models, singly, 3 * options.repeats)
 
 
+def recut(X, y, tokens, lengths, labels):
+    """The first tokens, in sequences of these lengths, and with labels that hang on their own
+    label and their word's ending."""
+    items, tags = (metrics.flatten(each)[:tokens] for each in (X, y))
+    marks = (f"{tag} {item['word[-3:]']}" for tag, item in zip(tags, items, strict=True))
+    tags = [f"L{zlib.crc32(mark.encode()) % labels}" for mark in marks]
+    cuts = [0, *takewhile(len(items).__gt__, accumulate(cycle(lengths))), len(items)]
+    return [[each[start:end] for start, end in pairwise(cuts)] for each in (items, tags)]
+
+
+def save(model, folder):
+    """The peer writes its file while it trains, so all that is left for it to do is a copy."""
+    path = f"{folder}/{type(model).__module__}"
+    model.save(path) if isinstance(model, seqcrf.CRF) else shutil.copy(model.modelfile.name, path)
+
+
+def calls_on(X, y, X_dev, folder):
+    """A model that is loaded or unpickled tags one token, since both sides open theirs lazily."""
+    token = X_dev[0][:1]
+    return {
+        "fit": lambda model: model.fit(X, y),
+        "predict": lambda model: model.predict(X_dev),
+        "predict_marginals": lambda model: model.predict_marginals(X_dev),
+        "predict_single": lambda model: list(map(model.predict_single, X_dev)),
+        "save": partial(save, folder=folder),
+        "load": lambda model: type(model)(
+            model_filename=f"{folder}/{type(model).__module__}"
+        ).predict_single(token),
+        "pickle and back": lambda model: pickle.loads(pickle.dumps(model)).predict_single(token),
+    }
+
+
+def shapes(corpus, train, dev, options):
+    """Each cell has seqcrf's time, and the peer's over it."""
+    seqcrf.CRF(**SHAPED).fit(train[0][:9], train[1][:9]).predict_marginals(dev[0][:9])
+    gc.freeze()  # or a sweep of the whole corpus lands on one call or another
+    for tokens, (length, lengths), labels in product(TOKENS.values(), LENGTHS.items(), (3, 100)):
+        if lengths[0] > tokens:
+            continue
+        (X, y), (X_dev, _) = (recut(*each, tokens, lengths, labels) for each in (train, dev))
+        models, cells = both(**SHAPED), []
+        with tempfile.TemporaryDirectory() as folder:
+            for name, job in calls_on(X, y, X_dev, folder).items():
+                slow = name == "fit" and tokens * labels > 1_000_000  # the peer takes many seconds
+                _, ours, ratio = timed(models, job, 1 if slow else options.repeats)
+                cells.append(f"{ours} ({ratio})")
+        yield f"{tokens:,} tokens", length, len(models[1].classes_), *cells
+
+
+def scores(corpus, train, dev, options):
+    predicted = seqcrf.CRF(max_iterations=20).fit(*train).predict(dev[0])
+    weighted = {"average": "weighted", "zero_division": 0}
+    for size, (name, given) in product(
+        (1, len(predicted)),
+        {
+            "flat_accuracy_score": {},
+            "sequence_accuracy_score": {},
+            "flat_f1_score": weighted,
+            "flat_classification_report": {"zero_division": 0},
+        }.items(),
+    ):
+        functions = [getattr(module, name) for module in (sklearn_crfsuite.metrics, metrics)]
+        functions = [partial(each, dev[1][:size], predicted[:size], **given) for each in functions]
+        yield f"{name}, {size:,} sentences", *timed(functions, call, 3 * options.repeats)
+
+
 TIMES = ("sklearn-crfsuite", "seqcrf", "Ratio")
 CASES = {
     "same": (same, ("Weights allowed", "Loss, over the peer's", "Widest gap", "Same dev labels")),
     "online": (online, (*TIMES, "The peer's accuracy", "seqcrf's")),
     "tutorial": (usual, TIMES),
     "small": (small, TIMES),
+    "shapes": (shapes, ("Length", "Labels", *calls_on([], [], [[]], ""))),
+    "metrics": (scores, TIMES),
 }
 
 
@@ -132,7 +212,8 @@ def main():
     for case in options.cases:
         rows, columns = CASES[case]
         harness.print_header("Corpus", "Case", *columns)
-        for corpus in [options.corpus] if options.corpus else options.corpora:
+        corpora = [options.corpus] if options.corpus else list(options.corpora)
+        for corpus in corpora[:1] if case == "shapes" else corpora:  # it keeps only the words
             train = tutorial.load(corpus, "train", options.sentences)
             for row in rows(corpus, train, tutorial.load(corpus, "test"), options):
                 harness.print_row(basename(corpus), *row)

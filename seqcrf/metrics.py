@@ -6,7 +6,8 @@ is unknown, and is not scored. For scores of whole mentions, see `seqcrf.evaluat
 
 import warnings
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, compress
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -35,11 +36,12 @@ def flat_accuracy_score(
 def sequence_accuracy_score(y_true: Labelled, y_pred: Labelled) -> float:
     """The share of sequences with every label right."""
     true, predicted = _aligned(y_true, y_pred)
-    right = sum(
-        one == other or all(a in (None, b) for a, b in zip(one, other, strict=True))
-        for one, other in zip(true, predicted, strict=True)
+    differing = compress(zip(true, predicted, strict=True), map(ne, true, predicted))
+    wrong = sum(
+        None not in one or any(a not in (None, b) for a, b in zip(one, other, strict=True))
+        for one, other in differing
     )
-    return right / max(len(true), 1)
+    return (len(true) - wrong) / max(len(true), 1)
 
 
 def flat_precision_score(y_true: Labelled, y_pred: Labelled, **options: Any) -> Any:
@@ -128,14 +130,16 @@ def flat_classification_report(
 
 
 def _aligned(y_true: Labelled, y_pred: Labelled) -> tuple[list[list[Any]], list[list[Any]]]:
-    true, predicted = list(map(list, y_true)), list(map(list, y_pred))
+    true, predicted = (
+        [each if type(each) is list else list(each) for each in y] for y in (y_true, y_pred)
+    )
     if len(true) != len(predicted):
         raise InputError(f"y_true has {len(true)} sequences, and y_pred {len(predicted)}")
-    for number, (one, other) in enumerate(zip(true, predicted, strict=True)):
-        if len(one) != len(other):
-            raise InputError(
-                f"sequence {number} has {len(one)} labels in y_true, and {len(other)} in y_pred"
-            )
+    for number in compress(range(len(true)), map(ne, map(len, true), map(len, predicted))):
+        raise InputError(
+            f"sequence {number} has {len(true[number])} labels in y_true, and "
+            f"{len(predicted[number])} in y_pred"
+        )
     return true, predicted
 
 

@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, count, zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import UNKNOWN, Data, Support
 from seqcrf.crf.lanes import Sequences
 from seqcrf.errors import InputError
+from seqcrf.estimator.batch import Batch, batches, check_sequences
 from seqcrf.estimator.names import Names
-from seqcrf.estimator.rules import checked_labels
-from seqcrf.estimator.spelling import batches, check_sequences
+from seqcrf.estimator.rules import PLAIN_LABELS, checked_labels
 
 MOST_LABELS = 5000  # the transitions are a square table
 _ENDED: Any = object()
@@ -51,7 +51,7 @@ def paired(X: Iterable[Any], y: Iterable[Any] | None) -> Iterator[tuple[Any, Any
 
 def with_labels(
     pairs: Iterable[tuple[Any, Any]],
-) -> Iterator[tuple[Any, list[str | None]]]:
+) -> Iterator[tuple[Batch, list[str | None]]]:
     """Each batch of the pairs' items, with the labels of its tokens."""
     waiting: list[Any] = []
 
@@ -61,13 +61,18 @@ def with_labels(
             yield items
 
     for batch in batches(only_items()):
-        bounds = batch.bounds
-        each = (
-            checked_labels(labels, bounds[s + 1] - bounds[s], f"sequence {batch.first + s}")
-            for s, labels in enumerate(waiting)
-        )
-        yield batch, list(chain.from_iterable(each))
+        yield batch, _joined_labels(waiting, batch)
         waiting.clear()
+
+
+def _joined_labels(given: list[Any], batch: Batch) -> list[str | None]:
+    lengths = np.diff(batch.bounds).tolist()
+    if set(map(type, given)) == {list} and list(map(len, given)) == lengths:
+        labels = list(chain.from_iterable(given))
+        if set(map(type, labels)) <= PLAIN_LABELS:  # as is usual, no sequence needs a closer look
+            return labels
+    places = (f"sequence {number}" for number in count(batch.first))
+    return list(chain.from_iterable(map(checked_labels, given, lengths, places)))
 
 
 def read_examples(pairs: Iterable[tuple[Any, Any]]) -> Examples:
@@ -77,10 +82,11 @@ def read_examples(pairs: Iterable[tuple[Any, Any]]) -> Examples:
     numbers: dict[str | None, int] = defaultdict(lambda: len(numbers) - 1, {None: UNKNOWN})
     for batch, labels in with_labels(pairs):
         bounds.frombytes((np.array(batch.bounds[1:], np.int64) + len(gold)).tobytes())
-        rows.frombytes((batch.rows[1:] + len(columns)).tobytes())
-        columns.frombytes(names.add(*batch.names()).astype(np.intc).tobytes())
-        truths = batch.values != 0  # most data has only 0 and 1, which need no eight bytes
-        values.append(truths if (truths == batch.values).all() else batch.values.copy())
+        own_rows, own_names, own_values = batch.entries()
+        rows.frombytes((own_rows[1:] + len(columns)).tobytes())
+        columns.frombytes(names.add(*own_names).astype(np.intc).tobytes())
+        truths = own_values != 0  # most data has only 0 and 1, which need no eight bytes
+        values.append(truths if (truths == own_values).all() else own_values.copy())
         gold.extend(map(numbers.__getitem__, labels))
     known = [label for label in numbers if label is not None]
     if not known:

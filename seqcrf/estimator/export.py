@@ -23,5 +23,5 @@ def export(
     names = (extractor.name(key, strings) for key in keys.tolist())
     labels = np.array(corpus.coding.labels, object)[corpus.gold].tolist()
     with replacing(path) as stream:
-        crfsuite_text.write(stream, attributes.flattened(), names, labels, corpus.tokens.sentences)
+        crfsuite_text.write(stream, attributes, names, labels, corpus.tokens.sentences)
     return len(labels), len(keys)

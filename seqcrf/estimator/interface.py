@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from importlib import import_module
 from typing import Any, Self
 
@@ -11,23 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seqcrf import metrics
-from seqcrf.arrays import Floats, owners_of
-from seqcrf.crf import log_space
-from seqcrf.crf.attributes import Matrix
-from seqcrf.crf.chain import Chain
-from seqcrf.crf.nbest import best_paths
+from seqcrf.arrays import Floats
 from seqcrf.errors import InputError
 from seqcrf.estimator import fitting, storage
 from seqcrf.estimator.examples import paired
+from seqcrf.estimator.fitted import Fitted
 from seqcrf.estimator.log import TrainingLog
 from seqcrf.estimator.parameters import Parameters
-from seqcrf.estimator.rules import rules_for
 from seqcrf.estimator.tagger import Tagger
-from seqcrf.estimator.weights import Weights
+from seqcrf.estimator.weights import Ranked, Weights
 from seqcrf.files import PathName, check_writable
 
 Many = Iterable[Any]
-Ranked = list[tuple[list[str], float]]
 
 
 class CRF(Parameters):
@@ -38,7 +32,7 @@ class CRF(Parameters):
     """
 
     training_log_: TrainingLog | None = None
-    _fitted: "_Fitted | None" = None
+    _fitted: Fitted | None = None
 
     def fit(
         self,
@@ -59,7 +53,7 @@ class CRF(Parameters):
         weights, self.training_log_ = fitting.fit(
             self, paired(X, y), dev, sample_weight, known.weights if known else None
         )
-        self._fitted = _Fitted(weights)
+        self._fitted = Fitted(weights)
         if self.model_filename is not None:
             self.save(self.model_filename)
         return self
@@ -88,17 +82,21 @@ class CRF(Parameters):
 
     def predict_nbest(self, X: Many, n: int, pinned: Many | None = None) -> list[Ranked]:
         """For each sequence its n best labellings, as (labels, probability), best first."""
-        return [self._ranked(scores, n) for scores in self._scores_of(X, pinned)]
+        weights = self._weights()
+        return [weights.ranked(scores, n) for scores in weights.score_each(X, pinned)]
 
     def predict_nbest_single(self, xseq: Any, n: int, pinned: Many | None = None) -> Ranked:
-        return self._ranked(self._weights().score_one(xseq, pinned).scores, n)
+        weights = self._weights()
+        return weights.ranked(weights.score_one(xseq, pinned).scores, n)
 
     def predict_pair_marginals(self, X: Many, pinned: Many | None = None) -> list[Floats]:
         """For each sequence, [t, i, j] = P(classes_[i] at token t and classes_[j] at t + 1)."""
-        return list(map(self._pair_marginals, self._scores_of(X, pinned)))
+        weights = self._weights()
+        return list(map(weights.pair_marginals, weights.score_each(X, pinned)))
 
     def predict_pair_marginals_single(self, xseq: Any, pinned: Many | None = None) -> Floats:
-        return self._pair_marginals(self._weights().score_one(xseq, pinned).scores)
+        weights = self._weights()
+        return weights.pair_marginals(weights.score_one(xseq, pinned).scores)
 
     def score(self, X: Many, y: Many) -> float:
         """The share of tokens labelled rightly, among those whose label is known."""
@@ -158,17 +156,15 @@ class CRF(Parameters):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         tree = state["_fitted"]
-        vars(self).update(state, _fitted=_Fitted(storage.from_tree(tree)) if tree else None)
+        vars(self).update(state, _fitted=Fitted(storage.from_tree(tree)) if tree else None)
 
-    def _model(self) -> "_Fitted | None":
+    def _model(self) -> Fitted | None:
         path = self.model_filename
         if self._fitted is None and path is not None and os.path.exists(path):
             weights = storage.load(path)
             if self.forbidden_transitions is not None:
-                rules, own = rules_for(weights.labels, self.forbidden_transitions), weights.chain
-                chain = Chain(own.transitions + rules.transitions, own.edges + rules.edges)
-                weights = Weights(weights.labels, weights.names, weights.states, chain)
-            self._fitted = _Fitted(weights)
+                weights = weights.forbidding(self.forbidden_transitions)
+            self._fitted = Fitted(weights)
         return self._fitted
 
     def _weights(self) -> Weights:
@@ -178,45 +174,3 @@ class CRF(Parameters):
         if model is None:
             raise InputError("this CRF is not trained; call fit first, or give model_filename")
         return model.weights
-
-    def _scores_of(self, X: Many, pinned: Many | None) -> Iterable[Floats]:
-        for scored in self._weights().score_many(X, pinned):
-            yield from scored.parts(scored.scores)
-
-    def _ranked(self, scores: Floats, n: int) -> Ranked:
-        weights = self._weights()
-        paths, probabilities = best_paths(scores, weights.chain, n)
-        labelled = np.array(weights.labels, object)[paths].tolist()
-        return list(zip(labelled, probabilities.tolist(), strict=True))
-
-    def _pair_marginals(self, scores: Floats) -> Floats:
-        chain = self._weights().chain
-        if not len(scores):
-            return np.zeros((0, chain.labels, chain.labels))
-        return log_space.posterior(scores[:, : chain.labels], chain)[2]
-
-
-class _Fitted:
-    """Weights, and the views of them that are made when first asked for."""
-
-    def __init__(self, weights: Weights) -> None:
-        self.weights, self.tagger = weights, Tagger(weights)
-
-    @property
-    def size(self) -> int:
-        parts = [part for part in storage.to_tree(self.weights).values() if isinstance(part, dict)]
-        return sum(array.nbytes for part in parts for array in part.values())
-
-    @cached_property
-    def state_features(self) -> dict[tuple[str, str], float]:
-        return self._named(self.weights.names.strings(), self.weights.states)
-
-    @cached_property
-    def transition_features(self) -> dict[tuple[str, str], float]:
-        transitions = np.nan_to_num(self.weights.chain.transitions, neginf=0)
-        return self._named(self.weights.labels, Matrix(transitions))
-
-    def _named(self, sources: list[str], matrix: Matrix) -> dict[tuple[str, str], float]:
-        rows = map(sources.__getitem__, owners_of(matrix.indptr).tolist())
-        labels = map(self.weights.labels.__getitem__, matrix.indices.tolist())
-        return dict(zip(zip(rows, labels, strict=True), matrix.data.tolist(), strict=True))

@@ -43,18 +43,19 @@ class Holdout:
         self._labels, self._names, self._parts = examples.labels, examples.names, []
         try:
             for batch, gold in with_labels(pairs):
-                rows = (batch.rows.copy(), self._names.find(*batch.names()), batch.values.copy())
-                self._parts.append((rows, batch.bounds, batch.first, gold))
+                rows, names, values = batch.entries()
+                matrix = rows.copy(), self._names.find(*names), values.copy()
+                self._parts.append((matrix, batch.bounds, batch.first, gold))
         except InputError as error:
             raise InputError(f"in the dev data, {error}") from None
 
     def scores(self, fit: Fit) -> dict[str, Any]:
         weights, gold, predicted = Weights(self._labels, self._names, fit.states, fit.chain), [], []
-        for rows, bounds, first, labels in self._parts:
-            scored = Scored(weights.score_rows(*rows), bounds, first)
+        for matrix, bounds, first, labels in self._parts:
+            scored = Scored(weights.score_rows(*matrix), bounds, first)
             gold += scored.parts(labels)
             predicted += scored.parts(weights.best_path(scored))
-        gold, predicted = known_only(gold, predicted)
+        gold, predicted = _known_only(gold, predicted)
         true, found = metrics.flatten(gold), metrics.flatten(predicted)
         refs, models = Counter(true), Counter(found)
         matches = Counter(a for a, b in zip(true, found, strict=True) if a == b)
@@ -72,7 +73,7 @@ class Holdout:
         }
 
 
-def known_only(gold: list[Any], predicted: list[Any]) -> tuple[list[Any], list[Any]]:
+def _known_only(gold: list[Any], predicted: list[Any]) -> tuple[list[Any], list[Any]]:
     """Both, without the tokens whose gold label is unknown."""
     kept = [
         [label for label, given in zip(found, true, strict=True) if given is not None]
@@ -97,8 +98,12 @@ class Recorder:
 
     def __call__(self, losses: list[float], fit_so_far: Callable[[], Fit]) -> None:
         iterations, now = self._log.iterations, time.perf_counter()
-        entry = {"num": len(iterations) + 1, "loss": losses[-1], "time": now - self._latest}
-        record: dict[str, Any] = {**entry, "scores": {}}
+        record: dict[str, Any] = {
+            "num": len(iterations) + 1,
+            "loss": losses[-1],
+            "time": now - self._latest,
+            "scores": {},
+        }
         if self._verbose or self._holdout:
             fit = fit_so_far()
             record |= _sizes(fit) | (self._holdout.scores(fit) if self._holdout else {})

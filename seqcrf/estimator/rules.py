@@ -12,6 +12,8 @@ from seqcrf.errors import InputError
 
 Forbidden = str | Iterable[tuple[str | None, str | None]] | None
 
+PLAIN_LABELS = {str, type(None)}  # the types that need no checking or converting
+
 
 def rules_for(labels: list[str], forbidden: Forbidden) -> Chain:
     """`forbidden` is "BIO", or pairs (label, next label), where None is a sequence's start or end.
@@ -45,7 +47,7 @@ def checked_labels(given: Any, tokens: int, place: str) -> list[str | None]:
     labels = list(given)
     if len(labels) != tokens:
         raise InputError(f"{place} has {tokens} items but {len(labels)} labels; give one for each")
-    if set(map(type, labels)) - {str, type(None)}:
+    if set(map(type, labels)) - PLAIN_LABELS:
         for token, label in enumerate(labels):
             if not isinstance(label, str | None):
                 raise InputError(

@@ -8,18 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Floats, Ints
+from seqcrf.crf import log_space
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN
 from seqcrf.crf.forward_backward import forward_backward
 from seqcrf.crf.lanes import Sequences
+from seqcrf.crf.nbest import best_paths
 from seqcrf.crf.packed import Packing, score_all
 from seqcrf.crf.single import decode_all, padded
 from seqcrf.errors import InputError
+from seqcrf.estimator.batch import Batch, batches
 from seqcrf.estimator.examples import paired, with_labels
 from seqcrf.estimator.names import Names
-from seqcrf.estimator.rules import checked_labels, pin
-from seqcrf.estimator.spelling import Batch, batches
+from seqcrf.estimator.rules import Forbidden, checked_labels, pin, rules_for
+
+Ranked = list[tuple[list[str], float]]  # labellings, each with its probability
 
 
 class Scored(NamedTuple):
@@ -39,9 +43,10 @@ class Weights:
         """`states` is names x labels."""
         states.sort_indices()
         self.labels, self.names, self.states, self.chain = labels, names, states, chain
+        self._label_array = np.array(labels, object)
         self._numbers = {label: number for number, label in enumerate([None, *labels], UNKNOWN)}
-        blocks = Packing(states)
-        self._blocks, self._chain = (*blocks.layout, blocks.spread(states.data)), padded(chain)
+        packing = Packing(states)
+        self._packed, self._chain = (*packing.layout, packing.spread(states.data)), padded(chain)
 
     @classmethod
     def pruned(cls, labels: list[str], names: Names, states: Matrix, chain: Chain) -> "Weights":
@@ -49,6 +54,11 @@ class Weights:
         states.eliminate_zeros()
         (kept,) = np.diff(states.indptr).nonzero()
         return cls(labels, names.only(kept), states[kept], chain)
+
+    def forbidding(self, forbidden: Forbidden) -> "Weights":
+        rules, own = rules_for(self.labels, forbidden), self.chain
+        chain = Chain(own.transitions + rules.transitions, own.edges + rules.edges)
+        return Weights(self.labels, self.names, self.states, chain)
 
     def start_for(self, labels: list[str], names: Names) -> tuple[Matrix, Floats]:
         """These weights on other labels and attributes. What is new starts at 0."""
@@ -62,29 +72,36 @@ class Weights:
 
     def score_rows(self, rows: Ints, columns: Ints, values: Floats) -> Floats:
         scores = np.empty((len(rows) - 1, self._chain.shape[1]))
-        score_all(rows, columns, values, *self._blocks, scores)
+        score_all(rows, columns, values, *self._packed, scores)
         return scores
 
     def _score(self, batch: Batch, pinned: list[str | None] | None = None) -> Scored:
-        scores = self.score_rows(batch.rows, self.names.find(*batch.names()), batch.values)
-        if pinned is not None:
-            pin(scores, self.numbers_of(pinned))
+        rows, names, values = batch.entries()
+        scores = self.score_rows(rows, self.names.find(*names), values)
         scored = Scored(scores, batch.bounds, batch.first)
         if pinned is not None:
+            pin(scores, self.numbers_of(pinned))
             self.best_path(scored.copy())  # names an impossible sequence
         return scored
 
     def score_one(self, sequence: Any, pinned: Any = None) -> Scored:
-        batch = Batch()
+        batch = Batch.borrow()
         batch.add(sequence)
         if pinned is not None:
             pinned = checked_labels(pinned, batch.bounds[1], "the sequence")
-        return self._score(batch, pinned)
+        scored = self._score(batch, pinned)
+        batch.give_back()
+        return scored
 
     def score_many(self, X: Iterable[Any], pinned: Iterable[Any] | None) -> Iterator[Scored]:
         if pinned is None:
             return map(self._score, batches(X))
         return (self._score(*each) for each in with_labels(paired(X, pinned)))
+
+    def score_each(self, X: Iterable[Any], pinned: Iterable[Any] | None) -> Iterator[Floats]:
+        """Each sequence's own table of scores."""
+        for scored in self.score_many(X, pinned):
+            yield from scored.parts(scored.scores)
 
     def numbers_of(self, labels: list[str | None]) -> Ints:
         try:
@@ -101,8 +118,7 @@ class Weights:
                 f"sequence {scored.first + failed}: every labelling that fits takes a forbidden "
                 "transition; change the labels given, or allow it"
             )
-        labels = self.labels
-        return [labels[number] for number in path.tolist()]
+        return self._label_array[path].tolist()
 
     def marginals(self, scored: Scored) -> list[dict[str, float]]:
         """Each token's probability of each label. Uses up the scores."""
@@ -110,3 +126,15 @@ class Weights:
             forward_backward(scored.scores, self.chain, Sequences(scored.bounds))
         rows = scored.scores[:, : len(self.labels)].tolist()
         return [dict(zip(self.labels, row, strict=False)) for row in rows]
+
+    def ranked(self, scores: Floats, n: int) -> Ranked:
+        """One sequence's n best labellings."""
+        paths, probabilities = best_paths(scores, self.chain, n)
+        return list(zip(self._label_array[paths].tolist(), probabilities.tolist(), strict=True))
+
+    def pair_marginals(self, scores: Floats) -> Floats:
+        """One sequence's, as [t, label, next label]."""
+        labels = len(self.labels)
+        if not len(scores):
+            return np.zeros((0, labels, labels))
+        return log_space.posterior(scores[:, :labels], self.chain)[2]

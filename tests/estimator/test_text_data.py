@@ -10,6 +10,7 @@ from scipy import sparse
 import seqcrf
 from seqcrf import Document, InputError, Span
 from seqcrf.cli import main
+from seqcrf.crf import Attributes
 from seqcrf.estimator import crfsuite_text
 
 TEXT = "B\tw=a\tt\\:1:0.5\tt\\:1\nI\tback\\\\:2\tc\\d\n\n\\:\tw=b\n\tw=c\nO\n"
@@ -65,7 +66,7 @@ def test_a_title_is_not_taken_for_a_label(tmp_path, title):
 def test_what_is_written_reads_back(tmp_path):
     stream, matrix = io.StringIO(), sparse.csr_array([[1, 1 / 3, 0, 0], [0, 0, -2, 1]])
     names = ["a:b", "c\\", "d e", "d\te"]
-    crfsuite_text.write(stream, matrix, names, [":", "O"], np.array([0, 2]))
+    crfsuite_text.write(stream, Attributes.plain(matrix), names, [":", "O"], np.array([0, 2]))
     (tmp_path / "data").write_text(stream.getvalue())
     items = [{"a:b": 1, "c\\": 1 / 3}, {"d e": -2, "d e#": 1}]
     assert list(crfsuite_text.read(tmp_path / "data")) == [(items, [":", "O"])]
