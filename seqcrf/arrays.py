@@ -3,6 +3,8 @@
 A ragged array is flat data with `bounds`: part i is data[bounds[i]:bounds[i + 1]].
 """
 
+import math
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -40,9 +42,5 @@ def round_up(count: int, multiple: int) -> int:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> NDArray[Any]:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = np.dtype(dtype).itemsize
-    for extent in shape:
-        size *= int(extent)
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    skip = -raw.ctypes.data % CACHE_LINE
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    raw: NDArray[Any] = np.zeros(math.prod(map(int, shape)) + CACHE_LINE, dtype)
+    return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % CACHE_LINE)

@@ -109,6 +109,14 @@ def test_a_main_name_beats_a_synonym_and_an_acronym_beats_a_word():
     assert [row[3] for row in rows(lexicon, Tokeniser().split(["colds COLD"]))] == ["é2", "é3"]
 
 
+def test_a_term_is_found_wherever_it_falls_in_a_long_text():
+    """Walks go down the trie in windows, and a term may lie across any edge between two."""
+    longest = " ".join(["pain"] * 99 + ["relief"])
+    lexicon = lexicon_of("acute chest pain", longest)
+    assert found(lexicon, "acute chest pain " * 600) == ["acute chest pain"] * 600
+    assert found(lexicon, f"no {longest} " * 12) == [longest] * 12
+
+
 def test_word_counts():
     lexicon = lexicon_of("cancer", "Cancers, Lung", "lung to lung shunt", "SCA1")
     counts = lexicon.word_counts(["Cancer", "lung", "sca1", "other", "-"])

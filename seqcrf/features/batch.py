@@ -7,19 +7,11 @@ from typing import Any, NamedTuple, Self, TypeVar
 from numpy.typing import NDArray
 
 from seqcrf.arrays import Ints, aligned_zeros
-from seqcrf.native.tables import StringTable, packed
+from seqcrf.native.tables import Slices, StringTable, packed
 from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokens
 
 Result = TypeVar("Result")
-
-
-class Slices(NamedTuple):
-    """Strings that are never made: string i is characters[starts[i]:ends[i]]."""
-
-    characters: Ints
-    starts: Ints
-    ends: Ints
 
 
 class Strings:
@@ -54,7 +46,7 @@ class Words(_Shared):
         super().__init__()
         self.written = written
         self.folded = list(map(fold, written))
-        self.slices = Slices(*packed(self.folded))
+        self.slices = packed(self.folded)
 
 
 class WordTypes:
@@ -81,7 +73,8 @@ class WordTypes:
             if rows is None or done < size:
                 fresh = compute(self.words[done:])
                 if rows is None or len(rows) < size:
-                    grown = aligned_zeros((2 * size, *fresh.shape[1:]), fresh.dtype.type)
+                    # Room that is never used takes no memory.
+                    grown = aligned_zeros((4 * size, *fresh.shape[1:]), fresh.dtype.type)
                     if rows is not None:
                         grown[:done] = rows[:done]
                     rows = grown

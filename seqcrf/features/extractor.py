@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Floats, Ints
-from seqcrf.features import views
 from seqcrf.features.batch import Batch, Strings, Words
 from seqcrf.features.groups import Plan, View
 from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, WordTemplate
+from seqcrf.features.views import Views
 
 MOST_SLOTS = 1 << (63 - CODE_BITS)
 
@@ -36,13 +36,14 @@ class Extractor:
         self._templates = templates
         of_words = [view for name, view in self.slots if isinstance(templates[name], WordTemplate)]
         self.word_views = len(set(of_words))  # these come first among the views
-        self.views = list(dict.fromkeys([*of_words, *(view for _, view in self.slots)]))
+        views = list(dict.fromkeys([*of_words, *(view for _, view in self.slots)]))
+        self.sources = Views(views).sources
         self._word_templates: list[tuple[WordTemplate, Ints]] = []
         self._token_templates: list[TokenTemplate] = []
         token_slots = []
         for name in plan:
             template = templates[name]
-            rows = [(self.slots.index((name, view)), self.views.index(view)) for view in plan[name]]
+            rows = [(self.slots.index((name, view)), views.index(view)) for view in plan[name]]
             if isinstance(template, WordTemplate):
                 self._word_templates.append((template, np.array(rows, np.int64).reshape(-1, 2)))
             else:
@@ -69,9 +70,6 @@ class Extractor:
         for row in set((self.token_slots if slots is None else slots)[:, 2].tolist()):
             codes[row] = self._token_templates[row].read(batch)
         return codes
-
-    def sources(self, batch: Batch) -> Ints:
-        return views.sources(batch, self.views)
 
     def parts(self, key: int, strings: list[str]) -> tuple[str, View, str]:
         """An attribute's template, view and readable value."""

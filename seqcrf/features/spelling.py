@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import ranges
-from seqcrf.features.batch import Slices, Words
+from seqcrf.features.batch import Words
 from seqcrf.features.templates import Marks, Template, WordTemplate
+from seqcrf.native.tables import Slices
 from seqcrf.text.stemmer import stem
 
 LONGEST_WORD = 60  # characters of a word that shapes and n-grams look at

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Floats, Ints
-from seqcrf.features.batch import Batch, Slices, Words
+from seqcrf.features.batch import Batch, Words
+from seqcrf.native.tables import Slices
 
 CODE_BITS = 52  # an attribute's key is its slot's number, and then this many bits of code
 

@@ -13,7 +13,8 @@ from seqcrf.features.templates import (
     as_one_of,
 )
 from seqcrf.native.jit import kernel
-from seqcrf.text.lexicon import Lexicon, Matches
+from seqcrf.text.lexicon import Lexicon
+from seqcrf.text.matching import Matches
 
 _USES = ["in", "ending", "being"]
 _SIZES = 8  # counts are told apart up to 2^7

@@ -12,6 +12,7 @@ from seqcrf.native.jit import kernel
 
 _LONG_FORM_ENDS = {LONG_FIRST: (2, 0), LONG_LAST: (3, -1)}  # a definition's column, and a step
 FARTHEST = 8
+_NOWHERE = 1 << 60  # an offset that leaves every sentence
 
 
 def is_view(view: object) -> bool:
@@ -19,21 +20,28 @@ def is_view(view: object) -> bool:
 
 
 @kernel
-def _shift(sentences: Ints, offset: int, sources: Ints) -> None:
-    for sentence in range(len(sentences) - 1):
-        first, last = sentences[sentence], sentences[sentence + 1]
-        for token in range(first, last):
-            sources[token] = token + offset if first <= token + offset < last else -1
+def _shift(sentences: Ints, offsets: Ints, sources: Ints) -> None:
+    for view in range(len(offsets)):
+        row, offset = sources[view], offsets[view]
+        for sentence in range(len(sentences) - 1):
+            first, last = sentences[sentence], sentences[sentence + 1]
+            for token in range(first, last):
+                row[np.uint64(token)] = token + offset if first <= token + offset < last else -1
 
 
-def sources(batch: Batch, views: Sequence[View]) -> Ints:
-    """(views, tokens)"""
-    found = np.empty((len(views), len(batch)), np.int64)
-    for row, view in zip(found, views, strict=True):
-        if isinstance(view, int):
-            _shift(batch.tokens.sentences, view, row)
-        else:
+class Views:
+    def __init__(self, views: Sequence[View]) -> None:
+        self._offsets = np.array([v if isinstance(v, int) else _NOWHERE for v in views], np.int64)
+        self._long = [
+            (row, *_LONG_FORM_ENDS[v]) for row, v in enumerate(views) if isinstance(v, str)
+        ]
+
+    def sources(self, batch: Batch) -> Ints:
+        """(views, tokens)"""
+        found = np.empty((len(self._offsets), len(batch)), np.int64)
+        _shift(batch.tokens.sentences, self._offsets, found)
+        for row, column, step in self._long:
             definitions, uses = batch.once(abbreviations)
-            column, step = _LONG_FORM_ENDS[view]
-            row[:] = np.append(definitions[:, column] + step, -1)[uses] if len(definitions) else -1
-    return found
+            if len(definitions):
+                found[row] = np.append(definitions[:, column] + step, -1)[uses]
+        return found

@@ -4,6 +4,7 @@ Both use open addressing: `slots` holds an item's number, or -1, and is at most 
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from seqcrf.native.jit import inline, kernel
 
 MISSING = -1
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
+
+
+class Slices(NamedTuple):
+    """Strings that are never made: string i is characters[starts[i]:ends[i]]."""
+
+    characters: Ints
+    starts: Ints
+    ends: Ints
 
 
 def code_points(text: str) -> Ints:
@@ -23,10 +32,9 @@ def text_of(characters: Ints) -> str:
     return str(characters.data, "utf-32-le", "surrogatepass")
 
 
-def packed(strings: Sequence[str]) -> tuple[Ints, Ints, Ints]:
-    """Strings end to end, as (characters, starts, ends)."""
+def packed(strings: Sequence[str]) -> Slices:
     bounds = bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)))
-    return code_points("".join(strings)), bounds[:-1], bounds[1:]
+    return Slices(code_points("".join(strings)), bounds[:-1], bounds[1:])
 
 
 def _empty_slots(capacity: int) -> Ints:

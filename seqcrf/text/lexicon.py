@@ -1,116 +1,41 @@
-"""Finding a lexicon's terms in text: for each group, the leftmost and longest in each sentence.
+"""A lexicon: terms with their groups and identifiers, ready to be found in text and to be stored.
 
-The work is split so that a tagger can cache the first half: `keys` looks at each word type once,
+Finding is split so that a tagger can cache the first half: `keys` looks at each word type once,
 and `match` walks the trie over the keys of a batch's tokens.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of, owners_of, ranges
+from seqcrf.arrays import Ints, bounds_of
 from seqcrf.errors import InputError
-from seqcrf.native.jit import inline, kernel
-from seqcrf.native.tables import MISSING, StringTable, packed
-from seqcrf.text.spelling import APOSTROPHES, MAX_PIECES, capitals_in, pieces_of
+from seqcrf.native.tables import MISSING, Slices, StringTable, packed
+from seqcrf.text.matching import END, KEY_WIDTH, Matches, find_matches
+from seqcrf.text.spelling import MAX_PIECES, capitals_in, pieces_of
 from seqcrf.text.tokeniser import Tokens
-from seqcrf.text.trie import ANY_CASE, Trie, build
-
-KEY_WIDTH = MAX_PIECES + 1  # a word's pieces, padded with _END, and then its number of capitals
-_END = -2
-_APOSTROPHES = tuple(map(ord, APOSTROPHES))
-_S = tuple(b"sS")
+from seqcrf.text.trie import Trie, build
 
 Term = tuple[str, str, str, bool]  # text, group or "", identifier or "", whether a main name
-Text = tuple[Ints, Ints, Ints]  # characters, and the tokens' starts and ends
 
 
-_recent_pieces = lru_cache(1 << 14)(pieces_of)
-_LONGEST_KEPT = 50
+class _Spelt(NamedTuple):
+    pieces: Slices  # of all the words, end to end
+    counts: Ints  # of each word's pieces
+    wholes: Slices  # each word's pieces, joined by spaces
+    capitals: list[int]
 
 
-def _split(words: Sequence[str]) -> list[list[str]]:
-    """Each lexicon asks twice about each new word, so the answers are kept for a while."""
-    return [(_recent_pieces if len(word) <= _LONGEST_KEPT else pieces_of)(word) for word in words]
-
-
-class Matches(NamedTuple):
-    """Half-open token ranges, in order of their first token."""
-
-    first: Ints
-    last: Ints
-    group: Ints  # places in `Lexicon.groups`
-    entry: Ints  # for `Lexicon.identifier`
-
-
-@inline
-def _is_silent(text: Text, keys: Ints, token: int) -> bool:
-    """Whether a token is a hyphen, an apostrophe, or the s of a possessive."""
-    if keys[token, 0] == _END:
-        return True
-    if token == 0 or keys[token - 1, 0] != _END:
-        return False
-    characters, starts, ends = text
-    is_s = ends[token] - starts[token] == 1 and characters[starts[token]] in _S
-    return is_s and characters[ends[token - 1] - 1] in _APOSTROPHES
-
-
-@inline
-def _child(trie: Trie, node: int, piece: int) -> int:
-    """Binary search among a node's children."""
-    at = np.int64(trie.children[node])
-    count = trie.children[node + 1] - at
-    if count == 0 or piece == MISSING:
-        return MISSING
-    while count > 1:
-        half = count >> 1
-        at += half * (trie.piece[np.uint64(at + half)] <= piece)
-        count -= half
-    return at if trie.piece[at] == piece else MISSING  # type: ignore[return-value]
-
-
-@inline
-def _follow(trie: Trie, node: int, keys: Ints, token: int, column: int) -> int:
-    """The node that a token's pieces, from `column` on, lead to."""
-    while node != MISSING and column < MAX_PIECES and keys[token, column] != _END:
-        node = _child(trie, node, keys[token, column])
-        column += 1
-    return node
-
-
-@kernel
-def _match(trie: Trie, text: Text, sentences: Ints, keys: Ints, latest: Ints, out: Ints) -> int:
-    """How many matches went in `out`, or -1 if it is too short. latest[g] is group g's last."""
-    count = 0
-    for sentence in range(len(sentences) - 1):
-        limit = sentences[sentence + 1]
-        for first in range(sentences[sentence], limit):
-            if not 0 <= keys[first, 0] < len(trie.piece) or _is_silent(text, keys, first):
-                continue
-            node, token, capitals = _follow(trie, keys[first, 0], keys, first, 1), first, 0
-            while node != MISSING:
-                capitals += keys[token, MAX_PIECES]
-                token += 1
-                for sense in range(trie.senses[node], trie.senses[node + 1]):
-                    if trie.capitals[sense] != ANY_CASE and trie.capitals[sense] != capitals:
-                        continue
-                    group = trie.group[sense]
-                    at = latest[group]
-                    if at == MISSING or out[1, at] <= first:
-                        if count == out.shape[1]:
-                            return -1
-                        at = latest[group] = count
-                        count += 1
-                    elif out[0, at] < first or out[1, at] == token:
-                        continue  # inside an earlier match, or no longer than a preferred one
-                    out[0, at], out[1, at] = first, token
-                    out[2, at], out[3, at] = group, trie.entry[sense]
-                while token < limit and _is_silent(text, keys, token):
-                    token += 1
-                node = _follow(trie, node, keys, token, 0) if token < limit else MISSING
-    return count
+@lru_cache(1)
+def _spelt(words: tuple[str, ...]) -> _Spelt:
+    """Each lexicon asks twice about the same new words, so the last answer is kept."""
+    split = list(map(pieces_of, words))
+    counts = np.fromiter(map(len, split), np.int64, len(words))
+    pieces, wholes = list(chain.from_iterable(split)), list(map(" ".join, split))
+    return _Spelt(packed(pieces), counts, packed(wholes), list(map(capitals_in, words)))
 
 
 class Lexicon:
@@ -153,12 +78,10 @@ class Lexicon:
 
     def keys(self, words: Sequence[str]) -> Ints:
         """(words, KEY_WIDTH) what `match` needs to know of each word."""
-        split = _split(words)
-        lengths = np.fromiter(map(len, split), np.int64, len(words))
-        keys = np.full((len(words), KEY_WIDTH), _END, np.int32)
-        found = self._vocabulary.find(*packed([piece for each in split for piece in each]))
-        keys[owners_of(bounds_of(lengths)), ranges(np.zeros_like(lengths), lengths)] = found
-        keys[:, MAX_PIECES] = list(map(capitals_in, words))
+        pieces, counts, _, capitals = _spelt(tuple(words))
+        keys = np.full((len(words), KEY_WIDTH), END, np.int32)
+        keys[np.arange(KEY_WIDTH) < counts[:, None]] = self._vocabulary.find(*pieces)
+        keys[:, MAX_PIECES] = capitals
         return keys
 
     def match(self, tokens: Tokens, keys: Ints) -> Matches:
@@ -166,13 +89,7 @@ class Lexicon:
         keys = np.ascontiguousarray(keys, np.int32)
         if keys.shape != (len(tokens), KEY_WIDTH):
             raise ValueError(f"keys of shape {keys.shape} do not fit {len(tokens)} tokens")
-        text = (tokens.characters, tokens.starts, tokens.ends)
-        count, room = -1, len(tokens) * min(len(self.groups), 2)
-        while count < 0:
-            out, latest = np.empty((4, room), np.int64), np.full(len(self.groups), MISSING)
-            count = _match(self._trie, text, tokens.sentences, keys, latest, out)
-            room *= 4
-        return Matches(*out[:, :count])
+        return find_matches(self._trie, len(self.groups), tokens, keys)
 
     def identifier(self, entry: int) -> str | None:
         data, bounds = self._identifiers
@@ -180,7 +97,7 @@ class Lexicon:
 
     def word_counts(self, words: Sequence[str]) -> Ints:
         """(words, 3) in how many terms each word occurs, is the last word, is the whole term."""
-        found = self._vocabulary.find(*packed(list(map(" ".join, _split(words)))))
+        found = self._vocabulary.find(*_spelt(tuple(words)).wholes)
         counts = np.zeros((len(words), 3), np.int32)
         counts[found != MISSING] = self._counts[found[found != MISSING]]
         return counts

@@ -13,7 +13,8 @@ _IGNORED = re.compile(rf"[-‐‑‒–—−_{APOSTROPHES}]")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad]")  # and the soft hyphen
 _INVERSION = re.compile(r",\s+")
 _PIECE = re.compile(r"[^\W\d]+|\d+|\S")
-_PREFIX = re.compile(r"(non|anti|pre|post)(.{5,})")  # written with or without a hyphen
+_PREFIXES = ("non", "anti", "pre", "post")  # written with or without a hyphen
+_PREFIX = re.compile(f"({'|'.join(_PREFIXES)})(.{{5,}})")
 
 _GREEK = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "epsilon", "κ": "kappa"}
 
@@ -39,7 +40,10 @@ _PLURALS = (
     ("ae", "a", 5),
     ("s", "", 4),
 )
-_PLURAL_ENDINGS = tuple(ending for ending, _, _ in _PLURALS)
+_PLURALS_BY_END = {  # the rules that a word's last two letters leave open
+    end: [rule for rule in _PLURALS if end.endswith(rule[0][-2:])]
+    for end in {ending[-2:] for ending, _, _ in _PLURALS}
+}
 
 _AMERICAN = {"ae": "e", "oe": "e", "our": "or", "tre": "ter", "sulph": "sulf", "leuc": "leuk"}
 _AMERICAN |= {"isation": "ization", "ised": "ized"}
@@ -49,12 +53,12 @@ _SHORTEST_BRITISH = 6  # tumour, oedema; but not hour or poet
 
 def _plain(piece: str) -> str:
     """Singular and American, as far as rules can tell."""
-    if piece.endswith(_PLURAL_ENDINGS):
-        for ending, replacement, shortest in _PLURALS:
-            if piece.endswith(ending) and len(piece) >= shortest:
-                piece = piece[: -len(ending)] + replacement
-                break
-    if len(piece) >= _SHORTEST_BRITISH:
+    rules = _PLURALS_BY_END.get(piece[-2:]) or _PLURALS_BY_END.get(piece[-1:], [])
+    for ending, replacement, shortest in rules:
+        if piece.endswith(ending) and len(piece) >= shortest:
+            piece = piece[: -len(ending)] + replacement
+            break
+    if len(piece) >= _SHORTEST_BRITISH and _BRITISH.search(piece):
         piece = _BRITISH.sub(lambda found: _AMERICAN[found[0]], piece)
     return _GREEK.get(piece, piece)
 
@@ -68,13 +72,13 @@ def pieces_of(word: str) -> list[str]:
     if word[-1:] == "s" and len(word) > 2 and word[-3:-1].isupper():  # MIs, but not MIS
         word = word[:-1]
     word = fold(word)
-    if word.isascii() and word.isalpha():
-        pieces = [word]
-    else:
+    if not (word.isascii() and word.isalnum()):
         word = _ACCENT.sub("", unicodedata.normalize("NFD", without_possessives(word)))
-        pieces = _PIECE.findall(_IGNORED.sub(" ", word))
+        word = _IGNORED.sub(" ", word)
+    elif word.isalpha() and not word.startswith(_PREFIXES):  # as most are
+        return [_plain(word)]
     plain: list[str] = []
-    for piece in pieces:
+    for piece in _PIECE.findall(word):
         prefixed = _PREFIX.match(piece)
         plain += (prefixed[1], _plain(prefixed[2])) if prefixed else (_plain(piece),)
     return plain if len(plain) <= MAX_PIECES else ["".join(plain)]
