@@ -25,7 +25,7 @@ KILLED_AFTER_MOVES = """if True:
 
 
 @pytest.mark.parametrize("format", ["brat", "i2b2"])
-@pytest.mark.parametrize(("moves", "labels"), [(0, ["D"]), (1, ["New"]), (3, ["New"])])
+@pytest.mark.parametrize(("moves", "labels"), [(0, ["D"]), (1, ["New"]), (2, ["New"])])
 def test_a_kill_leaves_each_document_old_or_new(tmp_path, format, moves, labels):
     seqcrf.write([GOUT], tmp_path, format)
     command = [sys.executable, "-c", KILLED_AFTER_MOVES, tmp_path, format, str(moves)]
@@ -33,7 +33,7 @@ def test_a_kill_leaves_each_document_old_or_new(tmp_path, format, moves, labels)
     errors = []
     found = seqcrf.stream(tmp_path, on_error=errors.append)
     assert [[span.label for span in each.spans] for each in found] == [labels]
-    assert ["no .txt file" in str(error) for error in errors] == [True] * (moves == 3)
+    assert ["no .txt file" in str(error) for error in errors] == [True] * (moves == 2)
 
 
 @pytest.mark.parametrize(
