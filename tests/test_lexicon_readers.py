@@ -55,6 +55,34 @@ def test_columns(read, name, text):
     assert read(name, text) == expected
 
 
+@pytest.mark.parametrize("title", ["Signs\n", "# mine\nOur signs{0}\nMarch 2024\n"])
+@pytest.mark.parametrize("delimiter", "\t;|,")
+def test_a_title_above_columns_with_no_header(read, title, delimiter):
+    terms = ["chest pain", "fever", "rash"]
+    rows = "".join(f"{term}{delimiter}sign\n" for term in terms)
+    assert read("a.txt", title.format(delimiter) + rows) == [(t, "sign", "", True) for t in terms]
+
+
+@pytest.mark.parametrize("title", ["Our signs:", "Our signs\n=========", "Signs:\n---\nTerm"])
+def test_a_title_above_a_list(read, title, caplog):
+    assert [term[0] for term in read("a.txt", f"{title}\nfever\nrash\n")] == ["fever", "rash"]
+    assert "for a title" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "chest pain\n\nfever\nrash\ngout\n",
+        "Allergies:\nPlan:\nHistory:\nSigned:\n",
+        "chest pain\nfever\tsign\nrash\tsign\ngout\nache\tsign\n",
+        "chest pain\nfever\tsign\n",
+    ],
+)
+def test_a_first_line_that_may_be_a_term_stays(read, text):
+    lines = [line.split("\t")[0] for line in text.splitlines() if line]
+    assert [term[0] for term in read("a.txt", text)] == lines
+
+
 def test_two_columns(read):
     assert read("a.txt", "fever,sign\n") == [("fever", "sign", "", True)]
     assert read("a.csv", "fever, sign\n") == [("fever", "sign", "", True)]

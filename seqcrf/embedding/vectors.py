@@ -10,12 +10,15 @@ from seqcrf.arrays import Floats, Ints
 from seqcrf.embedding import word2vec
 from seqcrf.errors import InputError
 from seqcrf.files import PathName
-from seqcrf.native.tables import MISSING
 from seqcrf.text.normalise import fold, normalise
+
+NO_ROW = -1
 
 
 @dataclass(eq=False)
 class Vectors:
+    """Treat the words and the matrix as fixed: what a search learns of them is kept."""
+
     words: list[str] = field(repr=False)  # by falling frequency
     matrix: Floats  # (words, dim) float32
     counts: Ints | None = None  # a file holds neither counts nor losses
@@ -42,12 +45,18 @@ class Vectors:
         """Of a repeated word, the first row counts."""
         return dict(zip(reversed(self.words), reversed(range(len(self))), strict=True))
 
+    @cached_property
+    def _lengths(self) -> Floats:
+        """A zero vector counts as of length 1, so that its cosines are 0."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix, dtype=np.float64))
+        return np.where(lengths > 0, lengths, 1).astype(np.float32)
+
     def row(self, word: str) -> int:
         """The row of the word as written, or else folded, or else normalised, or else -1."""
         for form in (str, fold, normalise):
             if (row := self._row_of.get(form(word))) is not None:
                 return row
-        return MISSING
+        return NO_ROW
 
     def rows(self, words: Sequence[str]) -> Ints:
         return np.fromiter(map(self.row, words), np.int64, len(words))
@@ -55,19 +64,19 @@ class Vectors:
     def neighbours(self, word: str, n: int = 10) -> list[tuple[str, float]]:
         """The n other words with the highest cosine to this one, and those cosines."""
         row = self.row(word)
-        if row == MISSING:
+        if row == NO_ROW:
             raise InputError(
                 f"{word!r} has no vector; try a single word that is common in the text"
             )
         if n < 0:
             raise InputError(f"n is {n}; ask for 0 or more neighbours")
-        lengths = np.sqrt(np.einsum("ij,ij->i", self.matrix, self.matrix, dtype=np.float64))
-        lengths[lengths == 0] = 1
-        cosines = self.matrix @ (self.matrix[row] / lengths[row]).astype(np.float32) / lengths
+        cosines = self.matrix @ (self.matrix[row] / self._lengths[row])
+        cosines /= self._lengths
         cut = max(len(self) - n - 1, 0)
         (near,) = (cosines >= np.partition(cosines, cut)[cut]).nonzero()
-        nearest = near[np.argsort(-cosines[near], kind="stable")]
-        return [(self.words[i], float(cosines[i])) for i in nearest[nearest != row][:n]]
+        nearest = near[(-cosines[near]).argsort(kind="stable")][: n + 1]
+        found = zip(nearest.tolist(), cosines[nearest].tolist(), strict=True)
+        return [(self.words[at], cosine) for at, cosine in found if at != row][:n]
 
     def save(self, path: PathName) -> None:
         """Write word2vec's binary form if the name ends in .bin or .bin.gz, else its text form."""

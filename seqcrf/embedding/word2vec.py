@@ -7,7 +7,9 @@ gensim does not.
 
 import codecs
 import gzip
+import math
 import re
+import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain
@@ -43,15 +45,25 @@ def write(path: PathName, words: Sequence[str], matrix: Floats) -> None:
                 path,
             )
     binary, zipped = _named_binary(path), str(path).lower().endswith(".gz")
-    decimals = b" ".join([b"%.9g"] * matrix.shape[1])  # nine digits bring a float32 back exactly
+    encoded, step = _as_bytes if binary else _as_decimals, _CHUNK // matrix[0].nbytes + 1
     with (
         replacing(path, binary=True) as file,
         gzip.GzipFile("", "wb", 1, file, mtime=0) if zipped else nullcontext(file) as stream,
     ):
         stream.write(b"%d %d\n" % matrix.shape)
-        for word, row in zip(words, matrix.astype(_FLOAT, copy=False), strict=True):
-            vector = row.tobytes() if binary else decimals % tuple(row.tolist())
-            stream.write(b"%b %b\n" % (word.encode(), vector))
+        for at in range(0, len(words), step):
+            rows = zip(words[at : at + step], encoded(matrix[at : at + step]), strict=True)
+            stream.write(b"".join([b"%b %b\n" % (word.encode(), row) for word, row in rows]))
+
+
+def _as_bytes(matrix: Floats) -> list[bytes]:
+    rows = np.ascontiguousarray(matrix, _FLOAT)
+    return rows.view(f"V{rows[0].nbytes}").ravel().tolist()
+
+
+def _as_decimals(matrix: Floats) -> list[bytes]:
+    decimals = b" ".join([b"%.9g"] * matrix.shape[1])  # nine digits bring a float32 back exactly
+    return [decimals % tuple(row) for row in matrix.tolist()]
 
 
 def read(path: PathName) -> tuple[list[str], Floats]:
@@ -132,8 +144,10 @@ def _text_entries(lines: Iterable[bytes], first: int, dim: int | None, path: Pat
                 path,
                 number,
             )
-        with np.errstate(over="ignore"):
-            vector = np.array(values, _FLOAT)
-        if not np.isfinite(vector).all():
+        try:
+            vector, finite = struct.pack(f"<{dim}f", *values), math.isfinite(sum(values))
+        except OverflowError:
+            finite = False
+        if not finite:
             raise InputError(f"{text!r} has NaN or infinity; mend or remove it", path, number)
-        yield text, vector.tobytes()
+        yield text, vector

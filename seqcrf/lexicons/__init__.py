@@ -13,7 +13,7 @@ from seqcrf.progress import Bar
 from seqcrf.text.lexicon import Lexicon, Term
 
 _HEAD_LINES = 200
-_TERMS_PER_UPDATE = 10_000
+_TERMS_PER_UPDATE = 500  # more at once would set off the garbage collector
 
 
 def _read_file(path: Path) -> Iterator[Term]:
@@ -33,14 +33,13 @@ def _read_file(path: Path) -> Iterator[Term]:
 def read_terms(path: PathName) -> Iterator[Term]:
     """The terms of a file, of a UMLS or SNOMED CT release, or of every file in another folder."""
     files = expand(path)
-    for file in umls.among(files) or snomed.among(files) or files:
-        yield from _read_file(file)
+    return chain.from_iterable(map(_read_file, umls.among(files) or snomed.among(files) or files))
 
 
-def _shown(terms: Iterator[Term], bar: Bar) -> Iterator[Term]:
+def _batches(terms: Iterator[Term], bar: Bar) -> Iterator[list[Term]]:
     done = 0
     while batch := list(islice(terms, _TERMS_PER_UPDATE)):
-        yield from batch
+        yield batch
         done += len(batch)
         bar.update(done, "terms")
 
@@ -50,7 +49,7 @@ def read_lexicon(path: PathName, name: str | None = None) -> Lexicon:
     place = Path(path).absolute()
     name = name or (Path(place.stem) if place.suffix.lower() == ".gz" else place).stem
     with Bar(f"Reading {name}") as bar:
-        lexicon = Lexicon.from_terms(name, _shown(read_terms(path), bar))
+        lexicon = Lexicon.from_terms(name, chain.from_iterable(_batches(read_terms(path), bar)))
     if len(lexicon) == 0:
         raise InputError("this lexicon holds no terms in use; give one term a line", path)
     return lexicon

@@ -8,7 +8,7 @@ from seqcrf.errors import InputError
 from seqcrf.lexicons.lines import Lines
 from seqcrf.text.lexicon import Term
 
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"')
+_QUOTED = re.compile(r'"((?:[^"\\]++|\\.)*)"')
 _TRAILER = re.compile(r"\s(?:!\s.*|\{[^{}]*=[^{}]*\}\s*(?:!.*)?)$")  # a comment, or {key=value}
 _ESCAPE = re.compile(r"\\(.)")
 
@@ -20,7 +20,9 @@ def recognises(path: Path, head: list[str]) -> bool:
 
 
 def _unescaped(value: str) -> str:
-    return _ESCAPE.sub(lambda found: " " if found[1] in "nWt" else found[1], value).strip()
+    if "\\" in value:
+        value = _ESCAPE.sub(lambda found: " " if found[1] in "nWt" else found[1], value)
+    return value.strip()
 
 
 def read(path: Path, lines: Lines) -> Iterator[Term]:
