@@ -97,5 +97,7 @@ def command(
             scratch.rmdir()
         raise
     show(found, as_json, html)
+    if len(found.results) == 1:
+        click.echo("To compare, give several sets: --features word --features default", err=True)
     if scratch:
         shutil.rmtree(scratch, ignore_errors=True)

@@ -8,8 +8,10 @@ from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.evaluation.scores import evaluate
 from seqcrf.files import check_writable, expand
 from seqcrf.progress import counted
-from seqcrf.tabulation import as_text
+from seqcrf.tabulation import as_text, shown
 from seqcrf.text.document import Document, merged
+
+_USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
 
 @click.command("evaluate")
@@ -54,9 +56,8 @@ def command(
     if html:
         check_writable(html, inputs=[model_path, *expand([*gold_paths, *training])])
     gold, predicted = _both_sides(model_path, gold_paths, source_format, threads)
-    if not any(document.spans for document in gold):
-        raise InputError("the gold corpus has no mentions to score against; give a labelled one")
     gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
+    _check_labels(gold, predicted)
     if not (full or training or errors or html):
         return show(evaluate(gold, predicted), as_json, None)
     from seqcrf.evaluation.report import errors_table, report
@@ -71,12 +72,41 @@ def _both_sides(
 ) -> tuple[list[Document], list[Document]]:
     if not is_model_file(path):
         if not gold_paths:
-            return formats.read_gold_and_predicted(path)
+            return _both_columns(path)
         return formats.read(gold_paths, source_format), formats.read(path)
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
     from seqcrf.model.saving import load
+    from seqcrf.model.sources import fingerprints
 
     model = load(path)
     gold = [merged(each, model.merge_labels) for each in formats.read(gold_paths, source_format)]
+    roles = {each["sha256"]: each["role"] for each in model.history.get("inputs", ())}
+    for each in fingerprints("gold", gold_paths):
+        if use := _USES.get(roles.get(each["sha256"], "")):
+            name = shown(each["name"])
+            click.echo(f"The model was {use} {name}, so new text will score lower.", err=True)
     return gold, list(counted("Tagging", model.tag_many(gold, threads), len(gold)))
+
+
+def _both_columns(path: str) -> tuple[list[Document], list[Document]]:
+    expand(path)  # a missing file needs no advice on columns
+    try:
+        return formats.read_gold_and_predicted(path)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nA file by itself is read as CoNLL, with gold and predicted tags. To score a "
+            "model, name it first: seqcrf evaluate MODEL GOLD"
+        ) from None
+
+
+def _check_labels(gold: list[Document], predicted: list[Document]) -> None:
+    wanted, found = ({s.label for each in side for s in each.spans} for side in (gold, predicted))
+    if not wanted:
+        raise InputError("the gold corpus has no mentions to score against; give a labelled one")
+    if found and wanted.isdisjoint(found):
+        click.echo(
+            f"No gold label, such as {min(wanted)!r}, is among those predicted, such as "
+            f"{min(found)!r}. To score the offsets alone, add --merge-labels Entity",
+            err=True,
+        )

@@ -9,24 +9,24 @@ from seqcrf.tabulation import as_text
 
 @click.command("explain")
 @click.argument("model_path", metavar="MODEL")
-@click.argument("text")
+@click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @click.option("--tokens", is_flag=True, help="Explain every token, in place of each mention.")
 @top_option("Features to show for each; the rest are summed. JSON has them all.")
 @json_option
 @html_option
 def command(
-    model_path: str, text: str, tokens: bool, top: int, as_json: bool, html: str | None
+    model_path: str, words: tuple[str, ...], tokens: bool, top: int, as_json: bool, html: str | None
 ) -> None:
     """Show why each label was chosen, feature by feature, beside the runner-up.
 
-    TEXT is the text itself, in quotes, or - for standard input.
+    TEXT is the text itself, or - for standard input.
     """
     from seqcrf.explanation.explainer import MOST_CHARACTERS, explain
     from seqcrf.model.saving import load
 
     if html:
         check_writable(html, inputs=[model_path])
-    model = load(model_path)
+    model, text = load(model_path), " ".join(words)
     if text == STANDARD_STREAM:
         with open_text(text) as stream:
             text = stream.read(MOST_CHARACTERS + 1)

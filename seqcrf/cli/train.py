@@ -1,3 +1,4 @@
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -6,10 +7,13 @@ import click
 
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.features.groups import GROUPS
+from seqcrf.files import expand
+from seqcrf.tabulation import shown
 
 if TYPE_CHECKING:
     from seqcrf.model.tagger import Model
 
+_NAMED = 6  # labels or files, in the summary
 _NOTICES = {
     "widened": "Mentions widened to whole tokens",
     "overlapping": "Mentions left out for overlapping a longer or earlier one",
@@ -40,6 +44,8 @@ def command(
     """Train a tagger on a labelled corpus, and save it as one file."""
     started = time.perf_counter()
     check_output(output, [*corpus, options["dev"]], options)
+    if any(map(os.path.isdir, corpus)):  # a folder may hold its test set too
+        click.echo(f"Reading {_some([path.name for path in expand(corpus)])}.", err=True)
     from seqcrf.model.training import train
 
     checkpoint = Path(f"{output}.checkpoint")
@@ -51,17 +57,23 @@ def command(
         raise
     model.save(output)
     checkpoint.unlink(missing_ok=True)
-    click.echo(summary(model), err=True)
+    click.echo(_summary(model), err=True)
     click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
 
 
-def summary(model: "Model") -> str:
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return shown(", ".join(names[:_NAMED])) + more
+
+
+def _summary(model: "Model") -> str:
     history = model.history
     counts, penalty = history["corpus"], history["penalty"]
     things = "tags" if model.coding.per_token else "mentions"
     lines = [
         f"Trained on {counts['documents']:,} documents, {counts['tokens']:,} tokens and "
         f"{counts['mentions']:,} {things}.",
+        f"Labels: {_some(model.labels)}.",
         *(f"{notice}: {counts[name]:,}." for name, notice in _NOTICES.items() if counts[name]),
         *(
             f"Dev F1 {trial['f1']:.4f} with c1 {trial['c1']:g}, c2 {trial['c2']:g}."

@@ -36,9 +36,9 @@ def to_tree(weights: Weights) -> Tree:
 
 def from_tree(tree: Tree) -> Weights:
     if _KEY not in tree:
-        raise ValueError("it holds no CRF estimator; a tagger opens with seqcrf.load")
+        raise InputError("this is a tagger, not a CRF on features; use seqcrf tag, or seqcrf.load")
     if tree[_KEY] != FORMAT:
-        raise ValueError(f"it has format {tree[_KEY]}, which needs a later seqcrf")
+        raise InputError(f"this model has format {int(tree[_KEY])}; upgrade seqcrf to read it")
     labels, states, chain = checked_strings(tree["labels"]), tree["states"], tree["chain"]
     if not 0 < len(labels) == len(set(labels)):
         raise ValueError("its labels are missing or repeated")
@@ -73,6 +73,8 @@ def load(path: PathName) -> Weights:
         is_crfsuites = stream.read(len(crfsuite_model.MAGIC)) == crfsuite_model.MAGIC
     try:
         return crfsuite_model.read(path) if is_crfsuites else from_tree(archive.read(path))
+    except InputError as error:  # whole, but of another kind
+        raise InputError(str(error), path) from None
     except archive.DAMAGE as error:
         raise InputError(
             f"not a CRF's model file, or a damaged one ({error}); copy or train it again", path

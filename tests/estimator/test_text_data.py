@@ -115,3 +115,14 @@ def test_exported_features_give_the_taggers_own_scores(peer, tmp_path):
     scores = [sum(value * named.get(k, 0) for k, value in item.items()) for item in items]
     assert np.array(scores) == pytest.approx(tagger.scored(documents)[1][:, : shape[1]])
     assert peer.CRF().fit(X, y).predict(X).tolist() == list(y)
+
+
+def test_bundles_are_written_as_their_attributes(tmp_path):
+    parts = ([[0, 0, 1], [0.5, 0, 0], [0, 0, 0]], [[1, 1], [1, 0], [0, 0]], [[1, 0, 0], [0, -2, 0]])
+    attributes = Attributes(*(sparse.csr_array(part, dtype=float) for part in parts))
+    with open(tmp_path / "data", "w") as stream:
+        crfsuite_text.write(stream, attributes, "abc", list("XYZ"), np.array([0, 1, 3]))
+    assert list(crfsuite_text.read(tmp_path / "data")) == [
+        ([{"a": 1, "b": -2, "c": 1}], ["X"]),
+        ([{"a": 1.5}, []], ["Y", "Z"]),
+    ]
