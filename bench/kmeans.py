@@ -5,6 +5,7 @@ env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE python -m bench.kmeans
 
 import itertools
 import os
+from functools import cache, partial
 
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -26,15 +27,16 @@ for library in threadpool_info():
 import faiss  # noqa: E402
 from sklearn.cluster import KMeans  # noqa: E402
 
-CASES = {  # the vectors, how many, and k
-    "words-20k": ("words", 20_000, 512),
-    "lexical-20k": ("lexical", 20_000, 256),
-    "bigrams-20k": ("bigrams", 20_000, 1024),
-    "lexical-100k": ("lexical", 100_000, 1024),
-    "bigrams-100k": ("bigrams", 100_000, 512),
+CASES = {  # the vectors, the dimensions of a word's, how many, and k
+    "words-20k": ("words", 100, 20_000, 512),
+    "lexical-20k": ("lexical", 100, 20_000, 256),
+    "bigrams-20k": ("bigrams", 100, 20_000, 1024),
+    "words-20k-50d": ("words", 50, 20_000, 512),
+    "words-20k-300d": ("words", 300, 20_000, 512),
+    "lexical-100k": ("lexical", 100, 100_000, 1024),
+    "bigrams-100k": ("bigrams", 100, 100_000, 512),
 }
 EQUAL = 1.002  # inertias within this ratio count as equal
-VECTORS = harness.OUT / "kmeans-vectors.npz"
 
 
 def lines_of_words(text):
@@ -44,7 +46,7 @@ def lines_of_words(text):
                 yield list(map(normalise, Tokeniser().split([line]).words()))
 
 
-def make_vectors(text, every, output):
+def make_vectors(text, every, dim):
     """Embeddings come from gensim, so that the points stay the same when seqcrf's own change."""
     from gensim.models import Word2Vec
 
@@ -53,19 +55,30 @@ def make_vectors(text, every, output):
         vocabulary.update(dict.fromkeys(words))
         if number % every == 0:
             sample.append(words)
-    table = Word2Vec(sample, sg=1, hs=1, negative=0, window=2, min_count=2, workers=1).wv
+    options = {"sg": 1, "hs": 1, "negative": 0, "window": 2, "min_count": 2, "workers": 1}
+    table = Word2Vec(sample, vector_size=dim, **options).wv
     rows = table.key_to_index
     pairs = (pair for words in sample for pair in itertools.pairwise(words))
     bigrams = dict.fromkeys((rows[a], rows[b]) for a, b in pairs if a in rows and b in rows)
     members = np.array(list(bigrams)[:100_000]).ravel()
-    lexical, bounds = holographic.encode(table.index_to_key), np.arange(0, len(members) + 1, 2)
-    harness.OUT.mkdir(exist_ok=True)
-    np.savez(
-        output,
-        words=table.get_normed_vectors(),
-        lexical=holographic.encode(list(vocabulary)[:100_000]),
-        bigrams=sequence_vectors(table.vectors, lexical, members, bounds),
-    )
+    lexical = holographic.encode(table.index_to_key, dim)
+    bounds = np.arange(0, len(members) + 1, 2)
+    return {
+        "words": table.get_normed_vectors(),
+        "lexical": holographic.encode(list(vocabulary)[:100_000], dim),
+        "bigrams": sequence_vectors(table.vectors, lexical, members, bounds),
+    }
+
+
+@cache
+def vectors(own_text, dim):
+    if own_text:
+        return make_vectors(own_text, 1, dim)
+    path = harness.OUT / ("kmeans-vectors.npz" if dim == 100 else f"kmeans-vectors-{dim}.npz")
+    if not path.exists():
+        harness.OUT.mkdir(exist_ok=True)
+        np.savez(path, **make_vectors(harness.CORPORA / "text" / "biomedical", 15, dim))
+    return np.load(path)
 
 
 def inertia(points, centres):
@@ -81,44 +94,44 @@ def run_faiss(points, k, seed, start, iterations):
     return model
 
 
-def best_faiss_settings(points, k, seed, target):
-    """With hindsight: the seeding and the fewest iterations that reach the target soonest.
-
-    If neither seeding ever does, the run that ends lowest.
-    """
-    choices = []
+def faiss_steps(points, k, seed):
+    """(inertia, seconds, seeding, iterations) for each way of running faiss."""
+    steps = []
     for start in (faiss.ClusteringInitMethod_RANDOM, faiss.ClusteringInitMethod_AFK_MC2):
-        steps = run_faiss(points, k, seed, start, kmeans.MAX_ITERATIONS).iteration_stats
-        for done, step in enumerate(steps):  # a step's objective is that of the centres before it
-            choices.append((max(step["obj"], target), step["time"], start, max(done, 1)))
-    return min(choices)[2:]
+        stats = run_faiss(points, k, seed, start, kmeans.MAX_ITERATIONS).iteration_stats
+        # A step's objective is that of the centres before it.
+        steps += [(step["obj"], step["time"], start, max(i, 1)) for i, step in enumerate(stats)]
+    return steps
+
+
+def soonest(steps, target):
+    """With hindsight, the settings that reach the target soonest, or else that end lowest."""
+    return min((max(reached, target), *rest) for reached, *rest in steps)[2:]
 
 
 def compare(name, points, k, options):
-    seed = options.seed
-
-    def ours():
-        return kmeans.fit(points, k, seed, options.threads).centres
-
-    target = EQUAL * inertia(points, ours())
-    start, iterations = best_faiss_settings(points, k, seed, target)
-    scikit = KMeans(k, n_init=1, max_iter=kmeans.MAX_ITERATIONS, random_state=seed)
+    ours = partial(kmeans.fit, points, k, options.seed, options.threads)
+    theirs = partial(run_faiss, points, k, options.seed)
+    trace, steps = ours().trace, faiss_steps(points, k, options.seed)
+    start, iterations = soonest(steps, EQUAL * trace[-1])
+    # Both stopped early, just within reach of the higher of their two final inertias.
+    level = EQUAL * max(trace[-1], min(steps)[0])
+    scikit = KMeans(k, n_init=1, max_iter=kmeans.MAX_ITERATIONS, random_state=options.seed)
     sides = {
-        "seqcrf": ours,
+        "seqcrf": lambda: ours().centres,
+        "seqcrf, level": partial(ours, max_iterations=sum(each > level for each in trace)),
         "scikit-learn": lambda: scikit.fit(points).cluster_centers_,
-        "faiss": lambda: run_faiss(points, k, seed, start, iterations).centroids,
+        "faiss": lambda: theirs(start, iterations).centroids,
+        "faiss, level": partial(theirs, *soonest(steps, level)),
     }
-    # With the same hindsight, the iterations in which seqcrf comes level with faiss.
-    enough = EQUAL * inertia(points, sides["faiss"]())
-    needed = sum(each > enough for each in kmeans.fit(points, k, seed, options.threads).trace)
-    sides["level"] = lambda: kmeans.fit(points, k, seed, options.threads, max_iterations=needed)
     timings = harness.in_turns(sides, options.repeats)
-    own, level = timings.pop("seqcrf"), timings.pop("level")
-    cells = [name, f"{points.shape[1]}, {k}", f"{own.median:.2f}"]
-    for peer in timings.values():
+    own = timings["seqcrf"]
+    cells = [name, f"{points.shape[1]}, {k}", f"{own.median:.3f}"]
+    for peer in (timings["scikit-learn"], timings["faiss"]):
         excess = inertia(points, own.result) / inertia(points, peer.result) - 1
         cells += [f"{peer.median:.2f}", f"{harness.ratio(peer, own):.1f}x", f"{excess:+.2%}"]
-    harness.print_row(*cells, iterations, f"{harness.ratio(timings['faiss'], level):.1f}x")
+    at_level = harness.ratio(timings["faiss, level"], timings["seqcrf, level"])
+    harness.print_row(*cells, iterations, f"{at_level:.1f}x")
 
 
 def main():
@@ -127,20 +140,15 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--text", help="make the vectors from your own text")
     options = parser.parse_args()
-    source = VECTORS.with_stem("kmeans-own") if options.text else VECTORS
-    if options.text:
-        make_vectors(options.text, 1, source)
-    elif not source.exists():
-        make_vectors(harness.CORPORA / "text" / "biomedical", 15, source)
     blas = {library.get("architecture") for library in threadpool_info()} - {None}
     print(f"{options.threads} threads; the peers' BLAS kernels: {', '.join(sorted(blas))}")
     peers = [(f"{peer} s", "ratio", "our inertia") for peer in ("scikit-learn", "faiss")]
-    extras = ("faiss iterations", "stopped at faiss's inertia")
+    extras = ("faiss iterations", "both stopped level")
     harness.print_header("case", "d, k", "seqcrf s", *peers[0], *peers[1], *extras)
-    with np.load(source) as vectors, threadpool_limits(options.threads):
+    with threadpool_limits(options.threads):
         for name in options.cases:
-            kind, n, k = CASES[name]
-            points = vectors[kind][:n]
+            kind, dim, n, k = CASES[name]
+            points = vectors(options.text, dim)[kind][:n]
             if len(points) < n:  # a short text: as many points to a cluster, and fewer clusters
                 name, k = f"{kind}-{len(points)}", max(2, k * len(points) // n)
             compare(name, points, k, options)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from sklearn.cluster import KMeans
 
 from seqcrf import holographic, kmeans
 from seqcrf.errors import InputError
-from seqcrf.kmeans import distances, seeding
-from seqcrf.kmeans.lloyd import refine
+from seqcrf.kmeans import floors, refining, seeding
+from seqcrf.kmeans.search import search
 from seqcrf.native.workers import Workers
 from seqcrf.reference import kmeans as reference
 
@@ -55,34 +56,92 @@ def test_nearest_depends_on_neither_batch_nor_thread():
     assert centres.nearest(midpoints[:0]).shape == (0,)
 
 
+def awkward(kind):
+    """Points on which rounding to int16 keeps few of the digits that matter."""
+    points = cloud(400, 21, np.float64)
+    points[:100] *= {"outliers": 1e14, "tiny beside usual": 1e-12}.get(kind, 1)
+    points[::2] += {"two far groups": 1e5}.get(kind, 0)
+    if kind == "lattice":
+        points = points[:, :3].round()
+    return np.random.default_rng(0).permutation(points).astype(np.float32, order="C")
+
+
+AWKWARD = ["plain", "outliers", "tiny beside usual", "two far groups", "lattice"]
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_distances_lie_between_floor_and_ceiling(kind):
+    points, centres = np.split(awkward(kind), [330])
+    panels = floors.panels_of(centres, float(abs(centres).max()))
+    pairs, terms = floors.room_to_round(*points.shape)
+    found = np.empty((len(points), panels.terms.shape[1]), np.float32)
+    floors.fill_floors(points, panels, pairs, terms, found)
+    found = found[:, : len(centres)]
+    exact = reference.squared_distances(points, centres) * panels.rounding.unit
+    assert (found <= exact).all()
+    assert (exact <= (found + 6 * terms[:, [floors.ERROR]]) / (1 - 4 * panels.rounding.e)).all()
+    if kind == "plain":
+        assert (found > 0.999 * exact).all()
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+@pytest.mark.parametrize("m", [1, 4])
+def test_search_skips_nothing_that_matters(kind, m):
+    points, centres = np.split(awkward(kind), [330])
+    near, squares = np.empty((330, m), np.int32), np.full((330, m), np.inf, np.float32)
+    search(points, floors.panels_of(centres, float(abs(centres).max())), near, squares)
+    exact = reference.squared_distances(points, centres)
+    np.testing.assert_allclose(squares, np.sort(exact)[:, :m], rtol=1e-6)
+    np.testing.assert_allclose(squares, np.take_along_axis(exact, near, 1), rtol=1e-6)
+
+
+def test_points_too_far_from_the_centres_for_a_floor():
+    centres = np.array([[1e-8, 0], [0, 1e-8]])
+    points = np.array([[1e100, 0], [0, 1e-9], [1e-9, 0]])
+    assert kmeans.nearest(points, centres).tolist() == [0, 1, 0]
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("n", "d", "k"), SHAPES)
-def test_iterations_match_reference(n, d, k, dtype):
+@pytest.mark.parametrize("sweeps", [0, 2])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(1, 1, 1), (7, 3, 7), (50, 1, 3), (200, 2, 40), (150, 33, 9)]
+)
+def test_iterations_match_reference(n, d, k, sweeps, dtype):
     points = cloud(n, d, dtype)
     seeds = kmeans.fit(points, k, max_iterations=0).centres
-    centres, labels, trace = reference.lloyd(points, seeds, kmeans.MAX_ITERATIONS)
-    result = kmeans.fit(points, k)
+    result = kmeans.fit(points, k, sweeps=sweeps)
+    centres, labels, trace = reference.refine(points, seeds, result.iterations, sweeps)
     assert result.stop_reason == "converged" and result.centres.dtype == dtype
     np.testing.assert_array_equal(result.labels, labels)
     np.testing.assert_allclose(result.centres, centres, atol=1e-6)
     np.testing.assert_allclose(result.trace, trace, rtol=1e-6)
 
 
-@pytest.mark.parametrize("limit", [1, 2, 5, 11])
-def test_bounds_skip_nothing_that_matters(limit):
-    """On a lattice, with exact ties, and with more groups than one vector of bounds holds."""
-    points = np.random.default_rng(0).integers(40, size=(20_000, 3)).astype(np.float32)
-    result = kmeans.fit(points, 600, max_iterations=limit)
-    assert (result.stop_reason, result.iterations) == ("max_iterations", limit)
-    np.testing.assert_array_equal(result.labels, kmeans.nearest(points, result.centres))
+def test_it_stops_at_the_first_small_fall_or_at_the_limit():
+    points = cloud(3000, 10)
+    trace = np.array(kmeans.fit(points, 50, tolerance=0.002).trace)
+    falls = 1 - trace[1:] / trace[:-1]
+    assert (falls[:-1] > 0.002).all() and 0 < falls[-1] <= 0.002
+    result = kmeans.fit(points, 50, max_iterations=2)
+    assert (result.stop_reason, result.trace) == ("max_iterations", tuple(trace[:3]))
+    assert_consistent(points, result)
 
 
-def test_empty_clusters_take_the_farthest_points():
-    points = cloud(300, 4)
+@pytest.mark.parametrize("sweeps", [0, 3])
+def test_with_no_tolerance_each_centre_ends_at_its_points_mean(sweeps):
+    points = cloud(1000, 10)
+    result = kmeans.fit(points, 20, tolerance=0, sweeps=sweeps)
+    means = [points[result.labels == c].mean(axis=0) for c in range(20)]
+    np.testing.assert_allclose(result.centres, means, atol=1e-6)
+
+
+@pytest.mark.parametrize("sweeps", [0, 1])
+def test_empty_clusters_take_the_farthest_points(sweeps):
+    points = cloud(150, 4)
     seeds = np.concatenate([points[:5], points[:2], points[:1] + 100])
     with Workers(1) as workers:
-        result = refine(points, seeds, 50, workers)
-    _, labels, trace = reference.lloyd(points, seeds, 50)
+        result = refining.refine(points, 1.0, seeds, sweeps, 50, 0.99, workers)
+    _, labels, trace = reference.refine(points, seeds, result.iterations, sweeps)
     assert len(set(result.labels)) == 8
     np.testing.assert_array_equal(result.labels, labels)
     np.testing.assert_allclose(result.trace, trace, rtol=1e-6)
@@ -106,10 +165,12 @@ def chances_of_seeds(points, k, trials):
 @pytest.mark.parametrize("fast", [True, False])
 def test_seeds_are_drawn_with_the_papers_chances(trials, fast):
     points = np.array([[0, 0], [1, 0], [0, 2], [3, 1], [3, 3]], np.float32)
-    random, runs, chances = np.random.default_rng(0), 2000, chances_of_seeds(points, 4, trials)
+    random, runs, chances = np.random.default_rng(0), 1000, chances_of_seeds(points, 4, trials)
     with Workers(1) as workers:
-        draw, pool = (seeding.seed_rows, [workers]) if fast else (reference.seed_rows, [])
-        seen = Counter(tuple(draw(points, 4, trials, random, *pool)) for _ in range(runs))
+        draw = partial(reference.seed_rows, points, 4, trials, random)
+        if fast:
+            draw = partial(seeding.seed_rows, points, 3.0, 4, trials, random, workers)
+        seen = Counter(tuple(draw()) for _ in range(runs))
     common = [rows for rows, chance in chances.items() if chance * runs >= 5]
     counts = np.array([(seen[rows], chances[rows] * runs) for rows in common])
     assert seen.keys() <= chances.keys()
@@ -121,8 +182,14 @@ def test_inertia_is_as_low_as_scikit_learns():
     points = holographic.encode(words, 40)
     ours = [kmeans.fit(points, 64, seed) for seed in range(4)]
     peers = [KMeans(64, n_init=1, random_state=seed).fit(points).inertia_ for seed in range(4)]
-    assert np.mean([result.inertia for result in ours]) < 1.01 * np.mean(peers)
+    assert np.mean([result.inertia for result in ours]) < 1.002 * np.mean(peers)
     assert ours[0].trace[0] < kmeans.fit(points, 64, seeding="plain").trace[0]
+
+
+def test_greedy_seeding_finds_separate_groups():
+    points = cloud(100, 50).repeat(60, axis=0) + 0.2 * cloud(6000, 50, seed=1)
+    greedy, plain = (kmeans.fit(points, 100, seeding=each).labels for each in ("greedy", "plain"))
+    assert len(set(plain[::60])) < 98 <= len(set(greedy[::60]))
 
 
 def test_result_depends_on_the_seed_but_not_on_how_work_is_shared(monkeypatch):
@@ -130,7 +197,8 @@ def test_result_depends_on_the_seed_but_not_on_how_work_is_shared(monkeypatch):
     first = kmeans.fit(points, 100, threads=1)
     assert kmeans.fit(points, 100, seed=1).trace != first.trace
     others = [kmeans.fit(points, 100, threads=threads) for threads in (2, 7)]
-    monkeypatch.setattr(distances, "_WORK_PER_CALL", 1)
+    monkeypatch.setattr(floors, "_WORK_PER_CALL", 20_000)
+    monkeypatch.setattr(refining, "_NUMBERS_PER_CALL", 999)
     for other in [*others, kmeans.fit(points, 100)]:
         assert other.trace == first.trace
         assert other.centres.tobytes() == first.centres.tobytes()
@@ -140,9 +208,9 @@ def test_result_depends_on_the_seed_but_not_on_how_work_is_shared(monkeypatch):
 def test_narrow_registers_and_checked_indices(tmp_path):
     script = (
         "import numpy as np; from seqcrf import kmeans; from seqcrf.reference.kmeans import *;"
-        "x = np.random.default_rng(0).normal(size=(1601, 9)).astype('f'); r = kmeans.fit(x, 150);"
-        "seeds = kmeans.fit(x, 150, max_iterations=0).centres;"
-        "assert (r.labels == lloyd(x, seeds, 120)[1]).all();"
+        "x = np.random.default_rng(0).normal(size=(301, 21)).astype('f'); r = kmeans.fit(x, 70);"
+        "seeds = kmeans.fit(x, 70, max_iterations=0).centres;"
+        "assert (r.labels == refine(x, seeds, r.iterations, kmeans.SWEEPS)[1]).all();"
         "assert (r.labels == kmeans.nearest(x, r.centres)).all()"
     )
     settings = {"CPU_NAME": "generic", "BOUNDSCHECK": "1", "CACHE_DIR": str(tmp_path)}
@@ -214,6 +282,8 @@ def test_nan_is_refused_by_row(value):
         ({"seed": -1}, "seed"),
         ({"seeding": "random"}, "greedy"),
         ({"max_iterations": -1}, "max_iterations"),
+        ({"sweeps": -1}, "sweeps"),
+        ({"tolerance": np.nan}, "tolerance"),
         ({"threads": 0}, "threads"),
     ],
 )

@@ -1,3 +1,6 @@
+import threading
+import time
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,6 +56,45 @@ def test_workers_keep_the_order_and_the_results_before_a_bad_item():
     with Workers(3) as workers, pytest.raises(OSError, match="unreadable"):
         results.extend(workers.map(lambda n: n * n, items()))
     assert results == [n * n for n in range(20)]
+
+
+@pytest.mark.parametrize(("count", "longest"), [(0, 5), (1, 1), (1000, 7), (1000, 10**6)])
+def test_shared_runs_cover_everything_once(count, longest):
+    runs = []
+    with Workers(3) as workers:
+        workers.share(runs.append, count, longest)
+    assert sorted(i for run in runs for i in range(run.start, run.stop)) == list(range(count))
+    assert all(run.stop - run.start <= longest for run in runs)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("way", ["split", "share", "map"])
+def test_jobs_under_way_stop_after_ctrl_c(way, threads):
+    started, finished = threading.Event(), []
+
+    def step(*_):
+        started.set()
+        time.sleep(0.005)
+
+    def job(_):
+        with Workers(threads) as inner:
+            if way == "split":
+                for _ in range(1000):
+                    inner.split(step, 2)
+            elif way == "share":
+                inner.share(step, 1000, 1)
+            else:
+                list(inner.map(step, range(1000)))
+        finished.append(True)
+
+    def items():
+        yield 0
+        started.wait()
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), Workers(2) as workers:
+        list(workers.map(job, items()))
+    assert not finished
 
 
 @given(

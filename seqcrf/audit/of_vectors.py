@@ -50,7 +50,7 @@ def _kmeans(random: Generator) -> Pairs:
     points = random.normal(size=(600, 17)).astype(np.float32)
     seeds = kmeans.fit(points, 33, max_iterations=0).centres
     found = kmeans.fit(points, 33)
-    centres, labels, _ = plain_kmeans.lloyd(points, seeds, kmeans.MAX_ITERATIONS)
+    centres, labels, _ = plain_kmeans.refine(points, seeds, found.iterations, kmeans.SWEEPS)
     yield from ((found.centres, centres), (found.labels, labels))
 
 
@@ -58,5 +58,5 @@ CHECKS = [
     Check("skip-gram steps", "gradient descent in float64", 1e-4, _skipgram),
     Check("lexical vectors", "sums over hashed n-grams", 1e-6, _lexical_vectors),
     Check("sequence vectors", "normalised sums", 1e-6, _sequence_vectors),
-    Check("k-means", "Lloyd's algorithm, with every distance", 1e-5, _kmeans),
+    Check("k-means", "Lloyd's and Hartigan's steps, with every distance", 1e-5, _kmeans),
 ]

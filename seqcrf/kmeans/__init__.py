@@ -2,6 +2,6 @@
 
 from seqcrf.kmeans.centres import Centres, nearest
 from seqcrf.kmeans.fitting import MAX_ITERATIONS, fit
-from seqcrf.kmeans.lloyd import Clustering
+from seqcrf.kmeans.refining import SWEEPS, Clustering
 
-__all__ = ["MAX_ITERATIONS", "Centres", "Clustering", "fit", "nearest"]
+__all__ = ["MAX_ITERATIONS", "SWEEPS", "Centres", "Clustering", "fit", "nearest"]

@@ -4,139 +4,109 @@ D[i] is the squared distance from point i to its nearest centre so far. The firs
 point. For each further one, draw `trials` points with chances proportional to D, and keep the one
 that lowers sum(D) most. Plain seeding has one trial, and greedy seeding 2 + ln k.
 
-Departure, in the work but not in the distribution: one pass over the points serves many centres.
-A pool of candidates is drawn from D as it stands, D_old. When its turn comes, candidate c counts
-as a trial with chance D[c] / D_old[c], which makes it a draw from the present D (rejection
-sampling). D never rises, so the pass notes only the few points within D_old of each candidate.
+Departures: one pass over the points serves a round of many centres, which are chosen within a
+sample drawn from D as the round finds it, D_old.
+- The sample's first points are the candidates. When its turn comes, candidate c counts as a trial
+  with chance D[c] / D_old[c], which makes it a draw from the present D (rejection sampling).
+- The fall in sum(D) is estimated from the sample, each point weighed by 1 / D_old.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, round_up
-from seqcrf.kmeans.distances import (
-    BLOCK,
-    TILE,
-    lanes_within,
-    measure,
-    new_tile,
-    panels_of,
-    sweep,
-)
-from seqcrf.native.bits import lowest_bit
+from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.kmeans.distances import squared_distance
+from seqcrf.kmeans.floors import Panels, fill_floors, panels_of, points_per_call, room_to_round
+from seqcrf.kmeans.search import search_all
+from seqcrf.native.bits import bits_not_above, lowest_bit
 from seqcrf.native.jit import inline, kernel
+from seqcrf.native.simd import LANES32, load
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
 
-_POOL = 96  # candidates for each pass: whole panels of any width
+_ROUND = 64  # centres at most: whole panels of any width
+_SPARE = 1.25  # candidates for each trial, since some are rejected
+_SAMPLE_PER_CENTRE, _SAMPLE_LIMITS = 4, (4096, 16_384)
 
 
-class _Notes(NamedTuple):
-    """For each block of points and each candidate, the points that it would bring closer."""
+class _Sample(NamedTuple):
+    """The points among which a round chooses. D is theirs."""
 
-    counts: Ints  # (blocks, candidates)
-    places: Ints  # (blocks, candidates, BLOCK): within the block
-    squares: Floats  # the same shape
-
-
-@kernel
-def _note_closer(
-    points: Floats,
-    panels: Floats,
-    D: Floats,
-    notes: _Notes,
-    rows: Ints,
-    out: Floats,
-    first: int,
-    last: int,
-) -> None:
-    counts, places, squares = notes
-    for base in range(first, last, BLOCK):
-        block, count = base // BLOCK, min(BLOCK, last - base)
-        for c in range(counts.shape[1]):
-            counts[block, c] = 0
-        for i in range(count):
-            rows[i] = base + i
-        for g in range(len(panels)):
-            for start in range(0, count, TILE):
-                measure(points, rows, start, count, panels[g], out)
-                for t in range(min(TILE, count - start)):
-                    closer = lanes_within(out, t, D[base + start + t])
-                    while closer:
-                        lane = lowest_bit(closer)
-                        closer &= closer - 1
-                        c = g * panels.shape[2] + lane
-                        places[block, c, counts[block, c]] = start + t
-                        squares[block, c, counts[block, c]] = out[t, lane]
-                        counts[block, c] += 1
+    points: Floats
+    D_old: Floats
+    D: Floats
+    floors: Floats  # [c, i] under the squared distance from candidate c to point i
+    unit: float  # of the floors
+    limits: Floats  # D in that unit
 
 
 @inline
-def _gain(D: Floats, notes: _Notes, c: int) -> float:
-    """How far sum(D) would fall with candidate c as a centre."""
-    counts, places, squares = notes
-    gain = 0.0
-    for block in range(len(counts)):
-        for at in range(counts[block, c]):
-            gain += max(D[block * BLOCK + places[block, c, at]] - squares[block, c, at], 0.0)
-    return gain
-
-
-@inline
-def _adopt(D: Floats, notes: _Notes, c: int) -> None:
-    counts, places, squares = notes
-    for block in range(len(counts)):
-        for at in range(counts[block, c]):
-            i = block * BLOCK + places[block, c, at]
-            D[i] = min(D[i], squares[block, c, at])
+def _fall(sample: _Sample, c: int, adopt: bool) -> float:
+    """How far sum(D / D_old) falls with c as a centre. If c is adopted, D does fall."""
+    points, D_old, D, floors, unit, limits = sample
+    fall = 0.0
+    for base in range(0, len(D), LANES32):
+        doubts = bits_not_above(load(floors, (c, base)), load(limits, base))
+        while doubts:
+            i = base + lowest_bit(doubts)
+            doubts &= doubts - 1
+            square = min(squared_distance(points[i], points[c]), D[i])
+            fall += (D[i] - square) / D_old[i]
+            if adopt:
+                D[i], limits[i] = square, square * unit
+    return fall
 
 
 @kernel
-def _choose(pool: Ints, bars: Floats, trials: int, D: Floats, notes: _Notes, chosen: Ints) -> int:
-    """Fills `chosen` as far as the pool lasts, and returns how far. bars = uniform * D_old."""
-    found, tried, best, best_gain = 0, 0, 0, -1.0
-    for c in range(len(pool)):
-        if found < len(chosen) and bars[c] < D[pool[c]]:
-            gain = _gain(D, notes, c)
-            if gain > best_gain:
-                best, best_gain = c, gain
+def _choose(sample: _Sample, luck: Floats, trials: int, chosen: Ints) -> int:
+    """Fills `chosen` as far as the candidates last, and returns how far: 1 or more."""
+    found, tried, best, best_fall = 0, 0, 0, -1.0
+    for c in range(len(luck)):
+        if found < len(chosen) and luck[c] * sample.D_old[c] < sample.D[c]:
+            fall = _fall(sample, c, False)
+            if fall > best_fall:
+                best, best_fall = c, fall
             tried += 1
             if tried == trials:
-                _adopt(D, notes, best)
-                chosen[found] = pool[best]
-                found, tried, best_gain = found + 1, 0, -1.0
+                _fall(sample, best, True)
+                chosen[found] = best
+                found, tried, best_fall = found + 1, 0, -1.0
     return found
 
 
-def _take_notes(points: Floats, pool: Ints, D: Floats, notes: _Notes, workers: Workers) -> None:
-    panels = panels_of(points[pool])
+def _sample_of(panels: Panels, D: Floats, floors: Floats, workers: Workers) -> _Sample:
+    """There is a candidate for each row of `floors`, which this fills."""
+    points, unit = panels.exact, panels.rounding.unit
 
-    def visit(first: int, last: int) -> None:
-        rows, out = np.empty(BLOCK, np.int64), new_tile(panels)
-        _note_closer(points, panels, D, notes, rows, out, first, last)
+    def visit(run: slice) -> None:
+        fill_floors(points[run], panels, *room_to_round(*points[run].shape), floors[run])
 
-    sweep(workers, visit, len(points), panels)
+    workers.share(visit, len(floors), points_per_call(panels))
+    return _Sample(points, D, D.copy(), floors, unit, (D * unit).astype(np.float32))
 
 
 def seed_rows(
-    points: Floats, k: int, trials: int, random: np.random.Generator, workers: Workers
+    points: Floats, size: float, k: int, trials: int, random: np.random.Generator, workers: Workers
 ) -> Ints:
     """The rows of the first k centres, or of all distinct points if there are fewer."""
-    shape = round_up(len(points), BLOCK) // BLOCK, _POOL, BLOCK
-    notes = _Notes(
-        np.empty(shape[:2], np.int32), np.empty(shape, np.uint16), np.empty(shape, points.dtype)
-    )
-    D = np.full(len(points), np.finfo(points.dtype).max, points.dtype)
-    chosen = np.empty(k, np.int64)
-    pool = random.integers(len(points), size=1)
-    _take_notes(points, pool, D, notes, workers)
-    found = _choose(pool, np.zeros(1), 1, D, notes, chosen)
+    near = np.empty((len(points), 1), np.int32)
+    D = np.full(near.shape, np.inf, points.dtype)
+    draws = round_up(np.clip(_SAMPLE_PER_CENTRE * k, *_SAMPLE_LIMITS), _ROUND)
+    floors = aligned_zeros((int(_SPARE * trials * min(_ROUND, k)), draws), np.float32)
+    chosen = new = random.integers(len(points), size=1)
     with Bar("Seeding clusters", k) as bar:
-        while found < k and (running := D.cumsum(dtype=np.float64))[-1] > 0:
-            size = min(_POOL, 2 * trials * min(found, k - found))  # at first D goes stale quickly
-            pool = running.searchsorted(random.random(size) * running[-1], side="right")
-            _take_notes(points, pool, D, notes, workers)
-            found += _choose(pool, random.random(size) * D[pool], trials, D, notes, chosen[found:])
-            bar.update(found)
-    return chosen[:found]
+        while len(chosen) < k:
+            search_all(points, panels_of(points[new], size), near, D, workers)
+            running = D.cumsum(dtype=np.float64)
+            if running[-1] == 0:
+                break
+            rows = running.searchsorted(random.random(draws) * running[-1], side="right")
+            places = np.empty(min(_ROUND, k - len(chosen)), np.int64)
+            luck = random.random(int(_SPARE * trials * len(places)))
+            panels = panels_of(points[rows], size)
+            sample = _sample_of(panels, D[rows, 0], floors[: len(luck)], workers)
+            new = rows[places[: _choose(sample, luck, trials, places)]]
+            chosen = np.append(chosen, new)
+            bar.update(len(chosen))
+    return chosen

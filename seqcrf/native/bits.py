@@ -11,12 +11,12 @@ from seqcrf.native.emit import as_vector
 
 
 @intrinsic
-def bits_at_most(_: Any, vector: Any, limit: Any) -> Any:
-    """An integer whose bit i says whether lane i of the vector is at most `limit`."""
+def bits_not_above(_: Any, vector: Any, limit: Any) -> Any:
+    """An integer whose bit i is set unless lane i of the vector exceeds `limit`. NaN sets it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         limits = as_vector(context, builder, args[1], limit, vector)
-        flags = builder.fcmp_ordered("<=", args[0], limits)
+        flags = builder.fcmp_unordered("<=", args[0], limits)
         return builder.zext(builder.bitcast(flags, ir.IntType(vector.lanes)), ir.IntType(64))
 
     return types.int64(vector, limit), emit

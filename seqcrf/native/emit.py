@@ -66,9 +66,8 @@ def vector_address(context: Any, builder: Any, signature: Any, args: Any, lanes:
 
 
 def holds_vectors(array: Any) -> bool:
-    return (
-        isinstance(array, types.Array) and array.layout == "C" and array.dtype in types.real_domain
-    )
+    kinds = types.float32, types.float64, types.int32
+    return isinstance(array, types.Array) and array.layout == "C" and array.dtype in kinds
 
 
 def fused(builder: Any, a: Any, b: Any, c: Any) -> Any:

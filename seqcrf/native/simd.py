@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from seqcrf.native.emit import LANES32 as LANES32
@@ -28,6 +29,25 @@ def load(_: Any, array: Any, index: Any) -> Any:
         return builder.load(vector_address(context, builder, signature, args), align=4)
 
     return (VectorType(array.dtype)(array, index), emit) if holds_vectors(array) else None
+
+
+@intrinsic
+def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
+    """Like `load`, for the end of a row: lanes from `count` on are zero, and are not read."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, word = signature.return_type, ir.IntType(32)
+        first = vector_address(context, builder, signature, args, lanes=1)
+        places = ir.VectorType(word, vector.lanes)
+        counts = builder.insert_element(places(None), builder.trunc(args[2], word), word(0))
+        counts = shuffle(builder, counts, [0] * vector.lanes)
+        wanted = builder.icmp_signed("<", places(list(range(vector.lanes))), counts)
+        operands = [first, word(4), wanted, context.get_value_type(vector)(None)]
+        kind = ir.FunctionType(operands[-1].type, [each.type for each in operands])
+        name = f"llvm.masked.load.v{vector.lanes}f{vector.dtype.bitwidth}.p0"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+    return VectorType(array.dtype)(array, index, types.int64), emit
 
 
 @intrinsic

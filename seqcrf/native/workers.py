@@ -2,19 +2,26 @@
 
 Callers cut their work into parts that do not depend on the thread count, and combine the parts'
 results in order, so that any number of threads gives the same bits.
+
+Only the main thread hears Ctrl-C. It leaves its pool's `with` block, and a job of that pool that is
+still under way then stops when it next hands work to a pool of its own.
 """
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from typing import Any, Self, TypeVar
 
 from seqcrf.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_SHORTEST_RUN = 128  # times shorter than the longest
+
+_employer: ContextVar["Workers | None"] = ContextVar("employer", default=None)  # of this thread
 
 
 def usable_cores() -> int:
@@ -31,15 +38,25 @@ class Workers:
             raise InputError(f"threads is {threads}; use 1 or more")
         self.threads = threads or usable_cores()
         self._pool = ThreadPoolExecutor(self.threads)
+        self._employer, self._closed = _employer.get(), False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed = True
         self._pool.shutdown(cancel_futures=True)
+
+    def stop_if_abandoned(self) -> None:
+        """Raise CancelledError if nobody waits any longer for this pool's work."""
+        if self._closed:
+            raise CancelledError
+        if self._employer:
+            self._employer.stop_if_abandoned()
 
     def split(self, function: Callable[..., Any], parts: int, *args: Any) -> None:
         """Call function(*args, first, last) on ranges that together cover 0 <= part < parts."""
+        self.stop_if_abandoned()
         shares = max(1, min(self.threads, parts))
         others = [
             self._pool.submit(function, *args, parts * i // shares, parts * (i + 1) // shares)
@@ -49,15 +66,39 @@ class Workers:
         for other in others:
             other.result()
 
+    def share(self, visit: Callable[[slice], None], count: int, longest: int) -> None:
+        """visit(run) on runs that cover 0 <= i < count, each taken by the next free thread."""
+        runs, first = [], 0
+        while first < count:  # runs shrink, so that the threads finish together
+            fair = -(-(count - first) // (2 * self.threads - 1))
+            last = min(first + min(max(fair, longest // _SHORTEST_RUN), longest), count)
+            runs.append(slice(first, last))
+            first = last
+        queue = iter(runs)
+
+        def drain(*_: int) -> None:
+            for run in queue:
+                self.stop_if_abandoned()
+                visit(run)
+
+        self.split(drain, len(runs))
+
+    def _employ(self, function: Callable[[Item], Result], item: Item) -> Result:
+        _employer.set(self)
+        return function(item)
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """function(item) for each item, lazily and in order, reading only a few items ahead."""
         if self.threads == 1:
-            yield from map(function, items)
+            for item in items:
+                self.stop_if_abandoned()
+                yield function(item)
             return
         pending: deque[Future[Result]] = deque()
         try:
             for item in items:
-                pending.append(self._pool.submit(copy_context().run, function, item))
+                self.stop_if_abandoned()
+                pending.append(self._pool.submit(copy_context().run, self._employ, function, item))
                 if len(pending) > self.threads:
                     yield pending[0].result()
                     pending.popleft()

@@ -28,19 +28,36 @@ def seed_rows(points: Floats, k: int, trials: int, random: np.random.Generator) 
     return np.array(rows)
 
 
-def lloyd(points: Floats, seeds: Floats, max_iterations: int) -> tuple[Floats, Ints, list[float]]:
+def transfer(points: Floats, labels: Ints, choices: Ints) -> None:
+    """Hartigan's sweep: each point in turn joins whichever of its choices leaves least inertia."""
+
+    def scatter(members: Floats) -> float:
+        return float(members.var(axis=0, dtype=np.float64).sum() * len(members))
+
+    for i, x in enumerate(points):
+        own, labels[i] = labels[i], -1
+        costs = {}
+        for c in (own, *choices[i]):
+            if len(members := points[labels == c]):
+                costs[c] = scatter(np.vstack([members, x])) - scatter(members)
+        labels[i] = min(costs, key=costs.__getitem__) if own in costs else own
+
+
+def refine(
+    points: Floats, seeds: Floats, iterations: int, sweeps: int, choices: int = 4
+) -> tuple[Floats, Ints, list[float]]:
     """The centres, the labels, and the inertia at the start and after each iteration."""
-    centres = seeds.astype(np.float64)
-    labels, trace = nearest(points, centres), [inertia(points, centres)]
-    for _ in range(max_iterations):
+    centres, trace = seeds.astype(np.float64), [inertia(points, seeds)]
+    for _ in range(iterations):
+        squares = squared_distances(points, centres)
+        near, own = squares.argsort(axis=1, kind="stable")[:, :choices], squares.min(axis=1)
+        labels = near[:, 0].copy()
+        for _ in range(sweeps):
+            transfer(points, labels, near)
         for c in np.unique(labels):
             centres[c] = points[labels == c].mean(axis=0, dtype=np.float64)
-        squares = ((points - centres[labels]) ** 2).sum(axis=1)
-        farthest = [i for i in np.argsort(-squares, kind="stable") if squares[i] > 0]
+        farthest = [i for i in np.argsort(-own, kind="stable") if own[i] > 0]
         for c, i in zip(np.setdiff1d(range(len(centres)), labels), farthest, strict=False):
             centres[c] = points[i]
-        previous, labels = labels, nearest(points, centres)
         trace.append(inertia(points, centres))
-        if (labels == previous).all():
-            break
-    return centres, labels, trace
+    return centres, nearest(points, centres), trace
