@@ -10,12 +10,12 @@ from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import models, register_model
 
-_FEATURES = config.CPU_FEATURES
-if _FEATURES is None:
-    _FEATURES = codegen.get_host_cpu_features()
+FEATURES = config.CPU_FEATURES
+if FEATURES is None:
+    FEATURES = codegen.get_host_cpu_features()
 
 LANES64 = 8
-LANES32 = 16 if "+avx512f" in _FEATURES else 8
+LANES32 = 16 if "+avx512f" in FEATURES else 8
 
 
 class VectorType(types.Type):
@@ -72,3 +72,9 @@ def holds_vectors(array: Any) -> bool:
 
 def fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+
+def call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    """Call one of LLVM's own functions."""
+    kind = ir.FunctionType(result, [each.type for each in operands])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)

@@ -9,7 +9,23 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from seqcrf.native.emit import LANES32, VectorType, as_vector, shuffle
+from seqcrf.native.emit import FEATURES, LANES32, VectorType, as_vector, call, shuffle
+
+# x86's instruction is asked for by name, as older versions of LLVM do not find it by themselves.
+_FEATURE, _INSTRUCTION = {
+    16: ("+avx512bw", "llvm.x86.avx512.pmaddw.d.512"),
+    8: ("+avx2", "llvm.x86.avx2.pmadd.wd"),
+}[LANES32]
+
+
+def _pair_products(builder: Any, a: Any, b: Any) -> Any:
+    narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES32) for bits in (16, 32))
+    halves = [builder.bitcast(each, narrow) for each in (a, b)]
+    if _FEATURE in FEATURES:
+        return call(builder, _INSTRUCTION, a.type, *halves)
+    products = builder.mul(*(builder.sext(each, wide) for each in halves))
+    even, odd = (shuffle(builder, products, list(range(i, 2 * LANES32, 2))) for i in (0, 1))
+    return builder.add(even, odd)
 
 
 @intrinsic
@@ -17,12 +33,8 @@ def add_pair_products(_: Any, sums: Any, pairs: Any, pair: Any) -> Any:
     """sums + a[0] b[0] + a[1] b[1] in each lane, for that lane's pair a and the one pair b."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES32) for bits in (16, 32))
-        operands = args[1], as_vector(context, builder, args[2], pair, sums)
-        a, b = (builder.sext(builder.bitcast(each, narrow), wide) for each in operands)
-        products = builder.mul(a, b)
-        halves = (shuffle(builder, products, list(range(i, 2 * LANES32, 2))) for i in (0, 1))
-        return builder.add(args[0], builder.add(*halves))  # LLVM knows this as one instruction
+        spread = as_vector(context, builder, args[2], pair, sums)
+        return builder.add(args[0], _pair_products(builder, args[1], spread))
 
     return sums(sums, pairs, pair), emit
 

@@ -7,13 +7,14 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from seqcrf.native.emit import call
+
 
 def emit_prefetch(builder: Any, address: Any, to_write: bool) -> None:
     word = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     hints = word(int(to_write)), word(3), word(1)  # the last two: keep it close, and it is data
-    builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), *hints])
+    place = builder.bitcast(address, cgutils.voidptr_t)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), place, *hints)
 
 
 @intrinsic

@@ -11,12 +11,19 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from seqcrf.native.emit import LANES32 as LANES32
 from seqcrf.native.emit import LANES64 as LANES64
-from seqcrf.native.emit import VectorType, as_vector, fused, holds_vectors, shuffle, vector_address
+from seqcrf.native.emit import (
+    VectorType,
+    as_vector,
+    call,
+    fused,
+    holds_vectors,
+    shuffle,
+    vector_address,
+)
 
 Vector = Any  # in annotations: a value of `VectorType`, which exists only in compiled code
 
@@ -42,10 +49,9 @@ def load_first(_: Any, array: Any, index: Any, count: Any) -> Any:
         counts = builder.insert_element(places(None), builder.trunc(args[2], word), word(0))
         counts = shuffle(builder, counts, [0] * vector.lanes)
         wanted = builder.icmp_signed("<", places(list(range(vector.lanes))), counts)
-        operands = [first, word(4), wanted, context.get_value_type(vector)(None)]
-        kind = ir.FunctionType(operands[-1].type, [each.type for each in operands])
+        zeros = context.get_value_type(vector)(None)
         name = f"llvm.masked.load.v{vector.lanes}f{vector.dtype.bitwidth}.p0"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+        return call(builder, name, zeros.type, first, word(4), wanted, zeros)
 
     return VectorType(array.dtype)(array, index, types.int64), emit
 
