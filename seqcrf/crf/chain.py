@@ -1,13 +1,22 @@
 """What a linear chain knows besides its tokens: the scores of label pairs, and of its two ends."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seqcrf.arrays import Floats, round_up
 from seqcrf.crf.lanes import LANES, Sequences
+from seqcrf.crf.steps import Steps, in_blocks
 from seqcrf.errors import InputError
+
+
+class Potentials(NamedTuple):
+    matrix: Floats  # exp(transitions - shift)
+    shift: float
+    forward: Steps  # the matrix
+    backward: Steps  # its transpose
 
 
 class Chain:
@@ -22,15 +31,22 @@ class Chain:
             raise InputError("transitions must be labels x labels, and edges 2 x labels")
 
     @cached_property
-    def potentials(self) -> tuple[Floats, float]:
-        """exp(transitions - shift) and its transpose, padded with zeros, and the shift."""
-        shift = float(self.transitions.max())
+    def steps(self) -> Steps:
+        return in_blocks(self.transitions, self.transitions != -np.inf)
+
+    @cached_property
+    def into(self) -> Floats:
+        """Row j scores each label before label j, and the last row, of zeros, before the end."""
+        into = np.zeros((self.labels + 1, round_up(self.labels, LANES)))
+        into[:-1, : self.labels] = self.transitions.T
+        return into
+
+    @cached_property
+    def potentials(self) -> Potentials:
+        shift, allowed = float(self.transitions.max()), self.transitions != -np.inf
         shift = shift if shift > -np.inf else 0.0
-        size = round_up(self.labels, LANES)
-        both = np.zeros((2, size, size))
-        both[0, : self.labels, : self.labels] = np.exp(self.transitions - shift)
-        both[1] = both[0].T
-        return both, shift
+        matrix = np.exp(self.transitions - shift)
+        return Potentials(matrix, shift, in_blocks(matrix, allowed), in_blocks(matrix.T, allowed.T))
 
     @cached_property
     def padded_edges(self) -> Floats:

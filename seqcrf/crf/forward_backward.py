@@ -15,12 +15,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros
+from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.crf import log_space
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.lanes import LANES, Sequences, gather
+from seqcrf.crf.steps import Steps
 from seqcrf.errors import InputError
-from seqcrf.native.accumulators import BLOCK, add_numbers, add_vectors, zero_block
+from seqcrf.native.accumulators import BLOCK, add_numbers, add_vectors, block_of
 from seqcrf.native.exp import exp
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd import Vector, load, splat, store, where_less
@@ -32,24 +33,25 @@ _LENGTH, _WEIGHT, _GROWTH = range(3)  # the rows of `lanes`
 
 
 @inline
-def _times(source: Floats, t: int, matrix: Floats, labels: int, target: Floats, u: int) -> None:
+def _times(source: Floats, t: int, matrix: Steps, target: Floats, u: int) -> None:
     """target[u, j] = sum_i source[t, i] matrix[i, j]"""
-    for j in range(0, labels, BLOCK):
-        sums = zero_block()
-        for i in range(labels):
-            sums = add_numbers(sums, load(source, (t, i, 0)), matrix, (i, j))
+    for b in range(len(matrix.counts)):
+        sums = block_of(0.0)
+        for n in range(matrix.counts[b]):
+            i = matrix.rows[b, n]
+            sums = add_numbers(sums, load(source, (t, i, 0)), matrix.values, (b, i, 0))
         for k in range(BLOCK):
-            store(target, (u, j + k, 0), sums[k])
+            store(target, (u, matrix.columns[b, k], 0), sums[k])
 
 
 @inline
 def _forward(
-    E: Floats, M: Floats, labels: int, longest: int, length: Vector, alpha: Floats, norms: Floats
+    E: Floats, M: Steps, labels: int, longest: int, length: Vector, alpha: Floats, norms: Floats
 ) -> None:
     """alpha[t, j] = E[t, j] sum_i alpha[t-1, i] M[i, j] / c[t]. E comes in as logarithms."""
     for t in range(longest):
         if t > 0:
-            _times(alpha, t - 1, M, labels, alpha, t)
+            _times(alpha, t - 1, M, alpha, t)
         c = splat(0.0)
         for j in range(labels):
             here = exp(load(E, (t, j, 0)))
@@ -67,14 +69,14 @@ def _forward(
 
 @inline
 def _backward(
-    E: Floats, transposed: Floats, labels: int, longest: int, length: Vector, beta: Floats,
+    E: Floats, transposed: Steps, labels: int, longest: int, length: Vector, beta: Floats,
     norms: Floats,
 ) -> Vector:  # fmt: skip
     """beta[t, i] = sum_j M[i, j] ahead[t+1, j]. Turns E into ahead. Returns sum beta / c."""
     growth = splat(0.0)
     for t in range(longest - 1, -1, -1):
         if t < longest - 1:
-            _times(E, t + 1, transposed, labels, beta, t)
+            _times(E, t + 1, transposed, beta, t)
         inverse = 1.0 / load(norms, (t, _SCALE, 0))
         for j in range(labels):
             here = where_less(t + 1, length, load(beta, (t, j, 0)), 1.0)
@@ -87,17 +89,21 @@ def _backward(
 
 @inline
 def _add_pairs(
-    alpha: Floats, ahead: Floats, labels: int, longest: int, weight: Vector, pairs: Floats
-) -> None:
+    alpha: Floats, ahead: Floats, M: Steps, longest: int, weight: Vector, block: Floats,
+    pairs: Floats,
+) -> None:  # fmt: skip
     """pairs[i, j] += weight sum_t alpha[t-1, i] ahead[t, j], in the lanes that have weight."""
-    for j in range(0, labels, BLOCK):
-        for i in range(labels):
-            sums = zero_block()
-            for t in range(1, longest):
-                sums = add_vectors(sums, load(alpha, (t - 1, i, 0)), ahead, (t, j, 0))
+    for b in range(len(M.counts)):
+        for t in range(1, longest):
             for k in range(BLOCK):
-                counted = where_less(0.0, weight, sums[k] * weight, 0.0)
-                store(pairs, (i, j + k, 0), load(pairs, (i, j + k, 0)) + counted)
+                store(block, (t, k, 0), load(ahead, (t, M.columns[b, k], 0)))
+        for i in M.rows[b, : M.counts[b]]:
+            sums = block_of(0.0)
+            for t in range(1, longest):
+                sums = add_vectors(sums, load(alpha, (t - 1, i, 0)), block, (t, 0, 0))
+            for k in range(BLOCK):
+                at = (i, M.columns[b, k], 0)
+                store(pairs, at, load(pairs, at) + where_less(0.0, weight, sums[k] * weight, 0.0))
 
 
 @inline
@@ -127,25 +133,25 @@ def _log_partition(norms: Floats, length: int, lane: int) -> float:
 
 @kernel
 def _forward_backward(
-    scores: Floats, edges: Floats, potentials: Floats, groups: Ints, weights: Floats, path: Ints,
-    log_z: Floats, pairs: Floats, path_pairs: Floats, scratch: Floats, lanes: Floats, labels: int,
-    shift: float,
+    scores: Floats, edges: Floats, M: Floats, shift: float, forward: Steps, backward: Steps,
+    groups: Ints, weights: Floats, path: Ints, log_z: Floats, pairs: Floats, path_pairs: Floats,
+    scratch: Floats, narrow: Floats, lanes: Floats,
 ) -> int:  # fmt: skip
     """Returns how many sequences it cannot trust. Those keep their scores, and get NaN in log_z."""
-    E, alpha, beta, norms, M = scratch[0], scratch[1], scratch[2], scratch[3], potentials[0]
-    untrusted = 0
+    E, alpha, beta, norms, block = scratch[0], scratch[1], scratch[2], narrow[0], narrow[1]
+    labels, untrusted = len(M), 0
     for number in range(len(groups)):
         group, longest = groups[number], groups[number, 0, 2]
         for lane in range(LANES):
             lanes[_LENGTH, lane], lanes[_WEIGHT, lane] = group[lane, 2], weights[group[lane, 0]]
         ends = load(lanes, (_LENGTH, 0))
         gather(scores, edges, labels, group, E, norms)
-        _forward(E, M, labels, longest, ends, alpha, norms)
-        growth = _backward(E, potentials[1], labels, longest, ends, beta, norms)
+        _forward(E, forward, labels, longest, ends, alpha, norms)
+        growth = _backward(E, backward, labels, longest, ends, beta, norms)
         store(lanes, (_GROWTH, 0), growth)
         weight = where_less(growth, _TRUSTED, load(lanes, (_WEIGHT, 0)), 0.0)
         if len(pairs):
-            _add_pairs(alpha, E, labels, longest, weight, pairs)
+            _add_pairs(alpha, E, forward, longest, weight, block, pairs)
         _marginals(alpha, beta, labels, longest, weight)
         for lane in range(LANES):
             sequence, start, length = group[lane, 0], group[lane, 1], group[lane, 2]
@@ -176,27 +182,23 @@ def forward_backward(
     path: Ints | None = None,
 ) -> Posterior:
     """Turn `scores` (tokens, labels), in place, into marginals times each sequence's weight."""
-    table, labels, (potentials, shift) = (
-        chain.padded(scores, sequences),
-        chain.labels,
-        chain.potentials,
-    )
+    table, labels = chain.padded(scores, sequences), chain.labels
     weights = np.ones(len(sequences)) if weights is None else weights
     path = np.zeros(0, np.int64) if path is None else path
     if len(weights) != len(sequences) or len(path) not in (0, len(scores)):
         raise InputError("give a weight for each sequence, and a path with a label for each token")
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
-    pairs = aligned_zeros((0 if len(path) else labels, len(potentials[0]), LANES))
+    pairs = aligned_zeros((0 if len(path) else labels, round_up(labels, LANES), LANES))
     untrusted = _forward_backward(
-        *(table, chain.padded_edges, potentials, sequences.groups, weights, path),
-        *(log_z, pairs, path_pairs, sequences.scratch(4, labels), np.empty((3, LANES))),
-        *(labels, shift),
+        *(table, chain.padded_edges, *chain.potentials, sequences.groups, weights, path),
+        *(log_z, pairs, path_pairs),
+        *(sequences.scratch(3, labels), sequences.scratch(2, BLOCK), np.empty((3, LANES))),
     )
     if table is not scores:
         scores[:, :labels] = table[:, :labels]
     pair_counts = np.zeros(0)
     if len(pairs):
-        pair_counts = pairs[:, :labels].sum(axis=2) * potentials[0, :labels, :labels]
+        pair_counts = np.einsum("ijl->ij", pairs[:, :labels]) * chain.potentials.matrix
     for sequence in np.isnan(log_z).nonzero()[0] if untrusted else ():
         start, end = sequences.bounds[sequence : sequence + 2]
         log_z[sequence], marginals, steps = log_space.posterior(scores[start:end, :labels], chain)

@@ -7,7 +7,7 @@ they are as fast for 5 labels as for 50. Scratch tables are indexed [position, l
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.arrays import Bools, Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline
 from seqcrf.native.simd import LANES64, load, maximum, splat, store, where_less
@@ -17,15 +17,20 @@ LANES = LANES64
 
 
 class Sequences:
-    """Sequence i is the tokens bounds[i] to bounds[i + 1]. Like lengths are grouped together."""
+    """Sequence i is the tokens bounds[i] to bounds[i + 1]. Like lengths are grouped together.
 
-    def __init__(self, bounds: ArrayLike) -> None:
+    If `only` flags some sequences, inference passes over the others.
+    """
+
+    def __init__(self, bounds: ArrayLike, only: Bools | None = None) -> None:
         self.bounds = np.asarray(bounds, np.int64)
         self.lengths = self.bounds[1:] - self.bounds[:-1]
         self.tokens = int(self.bounds[-1])
         order = self.lengths.argsort(kind="stable")[::-1]
         if self.bounds[0] != 0 or (len(order) and self.lengths[order[-1]] < 0):
             raise InputError("sequence bounds must start at 0 and never fall")
+        if only is not None:
+            order = order[only[order]]
         self.longest = int(self.lengths[order[0]]) if len(order) else 0
         # For each lane of each group: its sequence, first token and length. Spare lanes are empty.
         lanes = np.zeros((round_up(len(order), LANES), 3), np.int64)
@@ -34,6 +39,14 @@ class Sequences:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def holding(self, tokens: Ints) -> "Sequences":
+        """The same, with inference on only the sequences that hold one of these tokens."""
+        if len(self) == 1 and len(tokens):  # spares a short text the work below
+            return self
+        only = np.zeros(len(self), bool)
+        only[self.bounds.searchsorted(tokens, "right") - 1] = True
+        return Sequences(self.bounds, only)
 
     def scratch(self, tables: int, labels: int) -> Floats:
         return aligned_zeros((tables, self.longest, round_up(labels, LANES), LANES))

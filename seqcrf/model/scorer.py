@@ -6,7 +6,7 @@ a table with a row of label scores for each word and view.
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.arrays import Bools, Floats, Ints, aligned_zeros, round_up
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.extractor import Extractor
 from seqcrf.model.weights import CODES, TARGETS, Lookup, Weights, add_weights, lookup_for, room_for
@@ -60,14 +60,17 @@ def _sum_words(table: Floats, words: Ints, sources: Ints, scores: Floats) -> Non
 
 @kernel
 def _score_tokens(
-    lookup: Lookup, sources: Ints, codes: Ints, slots: Ints, room: Ints, scores: Floats
-) -> None:
+    lookup: Lookup, sources: Ints, codes: Ints, slots: Ints, room: Ints, marked: Bools,
+    scores: Floats,
+) -> None:  # fmt: skip
     marks, targets = room[CODES], room[TARGETS]
     for row in range(len(slots)):
         seen, own, count = sources[slots[row, 1]], codes[slots[row, 2]], np.uint64(0)
         for t in range(len(scores)):
             marks[count], targets[count] = own[seen[t]], t
             count += np.uint64((seen[t] >= 0) & (own[seen[t]] >= 0))
+        for i in range(count):
+            marked[np.uint64(targets[i])] = True
         add_weights(lookup, slots[row, 0], room, np.int64(count), scores)
 
 
@@ -91,11 +94,13 @@ class Scorer:
         self.add(batch, self.extractor.first_pass_slots, scores)
         return scores
 
-    def add(self, batch: Batch, slots: Ints, scores: Floats) -> None:
-        """Add what these of the extractor's token slots give."""
+    def add(self, batch: Batch, slots: Ints, scores: Floats) -> Bools:
+        """Add what these of the extractor's token slots give. Flags the tokens that they mark."""
         sources = batch.once(self.extractor.sources)
         codes = self.extractor.token_codes(batch, slots)
-        _score_tokens(self._lookup, sources, codes, slots, room_for(len(scores)), scores)
+        marked = np.zeros(len(scores), bool)
+        _score_tokens(self._lookup, sources, codes, slots, room_for(len(scores)), marked, scores)
+        return marked
 
     def _word_scores(self, words: list[str]) -> Floats:
         table = aligned_zeros((len(words), self.extractor.word_views, self._width))

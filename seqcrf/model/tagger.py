@@ -91,7 +91,27 @@ class Model:
 
     def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats]:
         """The documents' tokens, and each label's score at each."""
+        return self._labelled(documents)[:2]
+
+    def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
+        batch, _, path = self._labelled(documents)
+        return batch.tokens, path
+
+    def _labelled(self, documents: Sequence[Document]) -> tuple[Batch, Floats, Ints]:
+        """The tokens, their scores and the best path."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
+        batch = self._batch_of(tokens)
+        scores, sentences = self.scorer.scores(batch), batch.once(_sentences)
+        self.coding.keep_together(scores, joined)
+        path = viterbi(scores, self.chain, sentences)
+        if len(late := self.scorer.extractor.second_pass_slots):
+            batch.first_pass = self.coding.decode(path)
+            if len(changed := self.scorer.add(batch, late, scores).nonzero()[0]):
+                path = viterbi(scores, self.chain, sentences.holding(changed), before=path)
+        return batch, scores, path
+
+    def _batch_of(self, tokens: Tokens) -> Batch:
+        """Number the tokens by the words met so far, starting afresh once those are too many."""
         if self._cached_bytes > WORD_CACHE_BYTES:
             self._types, self._cached_bytes = WordTypes(), 0
         known = len(self._types.words)
@@ -99,23 +119,10 @@ class Model:
         new, each = batch.types.words[known:], self.scorer.bytes_per_word + _BYTES_PER_WORD
         added = len(new) * each + sum(map(len, new)) * _BYTES_PER_CHARACTER
         self._cached_bytes += added
-        scores = self.scorer.scores(batch)
-        self.coding.keep_together(scores, joined)
-        if len(late := self.scorer.extractor.second_pass_slots):
-            batch.first_pass = self.coding.decode(
-                viterbi(scores, self.chain, batch.once(_sentences))
-            )
-            self.scorer.add(batch, late, scores)
-        return batch, scores
-
-    def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
-        batch, scores = self.scored(documents)
-        return batch.tokens, viterbi(scores, self.chain, batch.once(_sentences))
+        return batch
 
     def _tag_batch(self, documents: list[Document]) -> list[Document]:
-        batch, scores = self.scored(documents)
-        path = viterbi(scores, self.chain, batch.once(_sentences))
-        return self._tagged(documents, batch, scores, path)
+        return self._tagged(documents, *self._labelled(documents))
 
     def _tagged(
         self, documents: list[Document], batch: Batch, scores: Floats, path: Ints
@@ -124,9 +131,8 @@ class Model:
         first, last, kinds = self.coding.decode(path)
         confidences: Floats = np.zeros(0)
         if len(first):
-            pairs = forward_backward(
-                scores, self.chain, batch.once(_sentences), path=path
-            ).path_pairs
+            mentioning = batch.once(_sentences).holding(first)
+            pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
             confidences = _span_marginals(scores, pairs, path, first, last)
         spans = self._spans(batch.tokens, first, last, kinds, confidences)
         for span, identifier in self.knowledge.identifiers(batch, first, last).items():

@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from seqcrf.native.emit import LANES32, VectorType, as_vector, fused, vector_address
+from seqcrf.native.emit import LANES32, VectorType, as_vector, fused, greater, vector_address
 
 BLOCK = LANES32 // 2  # 8 with AVX-512, and 4 where a vector takes two registers
 _VECTOR = VectorType(types.float64)
@@ -19,19 +19,21 @@ _SUMS = types.UniTuple(_VECTOR, BLOCK)
 
 
 @intrinsic
-def zero_block(_: Any) -> Any:
+def block_of(_: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return ir.Constant(context.get_value_type(_SUMS), None)
+        return cgutils.pack_array(
+            builder, [as_vector(context, builder, args[0], number, _VECTOR)] * BLOCK
+        )
 
-    return _SUMS(), emit
+    return _SUMS(number), emit
 
 
-def _adder(read: Callable[..., Any]) -> Any:
+def _updater(read: Callable[..., Any], combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         place = signature.replace(args=signature.args[2:])
         first = vector_address(context, builder, place, args[2:], BLOCK)
         sums = [
-            fused(builder, args[1], read(context, builder, first, [ir.IntType(32)(k)]), each)
+            combine(builder, args[1], read(context, builder, first, [ir.IntType(32)(k)]), each)
             for k, each in enumerate(cgutils.unpack_tuple(builder, args[0]))
         ]
         return cgutils.pack_array(builder, sums)
@@ -49,4 +51,6 @@ def _vector(_: Any, builder: Any, first: Any, k: Any) -> Any:
 
 
 # (sums, factor, array, index) -> sums[k] + factor * the k-th number, or vector, from array[index]
-add_numbers, add_vectors = _adder(_number), _adder(_vector)
+add_numbers, add_vectors = _updater(_number, fused), _updater(_vector, fused)
+# The same with (max, +) for (+, *): max(sums[k], factor + the k-th number)
+keep_best = _updater(_number, lambda builder, a, b, c: greater(builder, c, builder.fadd(a, b)))

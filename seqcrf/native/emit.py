@@ -78,3 +78,7 @@ def call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
     """Call one of LLVM's own functions."""
     kind = ir.FunctionType(result, [each.type for each in operands])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def greater(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)

@@ -20,6 +20,7 @@ from seqcrf.native.emit import (
     as_vector,
     call,
     fused,
+    greater,
     holds_vectors,
     shuffle,
     vector_address,
@@ -137,15 +138,11 @@ _define_operator("fmul", operator.mul, operator.imul)
 _define_operator("fdiv", operator.truediv, operator.itruediv)
 
 
-def _greater(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
-
-
 def _lesser(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
 
 
-maximum = _binary(_greater)
+maximum = _binary(greater)
 minimum = _binary(_lesser)
 
 
@@ -181,7 +178,7 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 total = _reduction(lambda builder, a, b: builder.fadd(a, b))
 smallest = _reduction(_lesser)
-largest = _reduction(_greater)
+largest = _reduction(greater)
 
 
 @intrinsic

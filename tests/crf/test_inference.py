@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from seqcrf import InputError
 from seqcrf.arrays import bounds_of
 from seqcrf.crf import Chain, Sequences, forward_backward, log_space, viterbi
+from seqcrf.model.coding import Coding
 from seqcrf.reference import crf as reference
 
 
@@ -53,6 +54,41 @@ def test_viterbi_and_its_pair_marginals_equal_enumeration(problem):
         pairs = reference.posterior(scores[part], chain)[2]
         expected = pairs[np.arange(len(pairs)), best[:-1], best[1:]]
         assert np.allclose(found[part][1:], expected, rtol=0, atol=1e-9)
+
+
+def best_score(scores, chain):
+    delta = scores[0] + chain.edges[0]
+    for row in scores[1:]:
+        delta = row + (delta[:, None] + chain.transitions).max(axis=0)
+    return (delta + chain.edges[1]).max()
+
+
+@pytest.mark.parametrize("kinds", [2, 5, 25])
+def test_many_labels_with_most_steps_forbidden(kinds):
+    """Too many paths to write out, and several blocks of steps that are partly skipped."""
+    random, rules = np.random.default_rng(kinds), Coding(tuple(map(str, range(kinds)))).rules()
+    chain = Chain(rules.transitions + random.normal(size=rules.transitions.shape), rules.edges)
+    sequences = Sequences(bounds_of(random.integers(1, 12, 11)))
+    scores = random.normal(0, 2, (sequences.tokens, chain.labels))
+    path, marginals, counts = viterbi(scores, chain, sequences), scores.copy(), 0
+    found = forward_backward(marginals, chain, sequences)
+    for i, part in parts(sequences):
+        log_z, expected, pairs = log_space.posterior(scores[part], chain)
+        assert found.log_z[i] == pytest.approx(log_z)
+        assert np.allclose(marginals[part], expected, rtol=0, atol=1e-9)
+        counts, own = counts + pairs.sum(axis=0), path[part]
+        steps = chain.transitions[own[:-1], own[1:]].sum() + chain.edges[[0, 1], own[[0, -1]]].sum()
+        states = scores[part][np.arange(len(own)), own].sum()
+        assert states + steps == pytest.approx(best_score(scores[part], chain))
+    assert np.allclose(found.pair_counts, counts, rtol=0, atol=1e-8)
+
+
+def test_inference_passes_over_the_sequences_not_asked_for():
+    scores, chain = np.tile([0.0, 1.0], (6, 1)), Chain(np.zeros((2, 2)))
+    middle = Sequences([0, 2, 2, 4, 6]).holding(np.array([2]))
+    assert viterbi(scores, chain, middle, before=np.full(6, 7)).tolist() == [7, 7, 1, 1, 7, 7]
+    forward_backward(scores, chain, middle)
+    assert scores[:, 1] == pytest.approx([1, 1, *[np.e / (1 + np.e)] * 2, 1, 1])
 
 
 def test_ties_go_to_the_lowest_label():
