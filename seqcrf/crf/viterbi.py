@@ -10,7 +10,7 @@ from seqcrf.crf.chain import Chain
 from seqcrf.crf.lanes import LANES, Sequences, gather
 from seqcrf.crf.steps import Steps
 from seqcrf.native.accumulators import BLOCK, block_of, keep_best
-from seqcrf.native.bits import bits_at_most, lowest_bit
+from seqcrf.native.bits import bits_not_above, lowest_bit
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd import largest, load, maximum, splat, store
 from seqcrf.native.transpose import transpose
@@ -37,7 +37,7 @@ def _best_before(delta: Floats, t: int, lane: int, into: Floats, labels: int) ->
         best = maximum(best, load(delta, (t, j + lane, 0)) + load(into, j))
     record, winner = largest(best), labels - 1
     for j in range(0, labels, LANES):
-        tied = bits_at_most(0.0 - (load(delta, (t, j + lane, 0)) + load(into, j)), -record)
+        tied = bits_not_above(record - (load(delta, (t, j + lane, 0)) + load(into, j)), 0.0)
         winner = min(winner, j + lowest_bit(tied) if tied else winner)
     return winner
 
