@@ -64,10 +64,10 @@ def time_lexicon(title, path, texts, repeats):
     warm = Lexicon.from_terms("warm", [("a", "", "", True)])
     warm.match(tokens, warm.keys(words).take(numbers, 0))
     reading = in_turns({"read": lambda: read_lexicon(path)}, 1)["read"]
-    lexicon, stored = reading.result, reading.result.to_arrays()
+    lexicon, stored = reading.result, reading.result.to_tree()
     keys = lexicon.keys(words)
     sides = {
-        "load": lambda: Lexicon.from_arrays(stored),
+        "load": lambda: Lexicon.from_tree(stored),
         "keys": lambda: lexicon.keys(words),
         "match": lambda: lexicon.match(tokens, keys.take(numbers, 0)),
     }

@@ -1,10 +1,12 @@
 """Corpus file to saved model, and raw text to spans, against the script in bench/peer.py.
 
 The cases differ in what training is given: nothing, unlabelled text, or that and a lexicon and a
-POS tagger too. "everything" reuses the vectors of "text", and times only tagging.
+POS tagger too. "everything" reuses the vectors of "text", and times only tagging. "kinds" is
+"plain" with the mentions dealt into 25 kinds by their spelling, which makes 101 labels.
 """
 
 import sys
+import zlib
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
@@ -20,11 +22,20 @@ PEER = [sys.executable, "-m", "bench.peer"]
 NCBI = CORPORA / "ncbi-disease"
 TEXT = CORPORA / "text" / "biomedical"
 MEDIC = CORPORA / "lexicons" / "CTD_diseases.tsv.gz"
-CASES = ("plain", "text", "everything")
+CASES = ("plain", "text", "everything", "kinds")
+KINDS = 25
 SHORT_CALLS = 500
 
 
-def prepare(corpus, words):
+def dealt(document):
+    kinds = (zlib.crc32(span.text.lower().encode()) % KINDS for span in document.spans)
+    spans = [
+        replace(span, label=f"K{kind}") for span, kind in zip(document.spans, kinds, strict=True)
+    ]
+    return replace(document, spans=spans)
+
+
+def prepare(corpus, words, many_kinds):
     """The training file, held-out documents, and a file of raw text."""
     if corpus:
         documents = seqcrf.read(corpus)
@@ -36,6 +47,8 @@ def prepare(corpus, words):
             for part in ("train", "develop")
         )
         lines = peer.lines_of(TEXT / "ohsumed.txt.gz")
+    if many_kinds:
+        training, held_out = list(map(dealt, training)), list(map(dealt, held_out))
     seqcrf.write(training, OUT / "corpus.jsonl")
     with open(OUT / "raw.lines", "w", encoding="utf-8") as raw:
         for line in lines:
@@ -110,10 +123,10 @@ def main():
     parser.add_argument("--words", type=int, default=2_000_000, help="of raw text to tag")
     options = parser.parse_args()
     OUT.mkdir(parents=True, exist_ok=True)
-    corpus, held_out, raw = prepare(options.corpus, options.words)
     run_process(*SEQCRF, "demo")  # fills the caches of compiled code
     harness.print_header("Case", "Script", "seqcrf", "Ratio", "One thread", "Script's and ours")
     for case in options.cases:
+        corpus, held_out, raw = prepare(options.corpus, options.words, case == "kinds")
         ours, theirs = OUT / f"{case}.seqcrf", OUT / f"{case}.pickle"
         if case == "everything":
             train_everything(corpus)

@@ -78,6 +78,20 @@ def checked(
     return np.ascontiguousarray(array)
 
 
+def checked_bounds(
+    array: Any, dtype: DTypeLike, parts: int | None, first: int, last: int
+) -> NDArray[Any]:
+    """The bounds of so many parts (None for any number), if they rise from `first` to `last`."""
+    bounds = checked(array, dtype, (None if parts is None else parts + 1,))
+    if (
+        not len(bounds)
+        or (bounds[0], bounds[-1]) != (first, last)
+        or (bounds[1:] < bounds[:-1]).any()
+    ):
+        raise ValueError("an array is out of order")
+    return bounds
+
+
 def checked_strings(values: Any) -> list[str]:
     if not isinstance(values, list) or set(map(type, values)) - {str}:
         raise ValueError("a list of names holds something else")

@@ -4,7 +4,6 @@ import random
 import numpy as np
 import pytest
 
-from seqcrf.errors import InputError
 from seqcrf.reference import lexicon as reference
 from seqcrf.text import trie
 from seqcrf.text.lexicon import Lexicon
@@ -156,17 +155,15 @@ def test_equals_the_slow_version(seed, monkeypatch):
 
 @pytest.fixture
 def stored():
-    return lexicon_of(("lung cancer", "a", "C1", True), ("ALL", "b", "C2", True)).to_arrays()
+    return lexicon_of(("lung cancer", "a", "C1", True), ("ALL", "b", "C2", True)).to_tree()
 
 
 def test_round_trip(stored):
     plain = {
-        key: np.frombuffer(value.tobytes(), value.dtype).reshape(value.shape)
-        if isinstance(value, np.ndarray)
-        else json.loads(json.dumps(value))
+        key: value.copy() if isinstance(value, np.ndarray) else json.loads(json.dumps(value))
         for key, value in stored.items()
     }
-    lexicon = Lexicon.from_arrays(plain)
+    lexicon = Lexicon.from_tree(plain)
     tokens = Tokeniser().split(["all lung cancers, ALL"])
     assert rows(lexicon, tokens) == [(1, 3, "a", "C1"), (4, 5, "b", "C2")]
     assert (lexicon.name, lexicon.word_counts(["cancer"]).tolist()) == ("test", [[1, 1, 0]])
@@ -178,8 +175,8 @@ def test_a_missing_short_or_mistyped_part_is_refused(stored):
         if isinstance(value, np.ndarray):
             wrong += [value[:-1], value[:0], value.astype(float), value[None]]
         for each in wrong:
-            with pytest.raises(InputError, match="damaged"):
-                Lexicon.from_arrays({**stored, key: each})
+            with pytest.raises(ValueError, match=r"array|list"):
+                Lexicon.from_tree({**stored, key: each})
 
 
 @pytest.mark.parametrize(
@@ -190,5 +187,5 @@ def test_an_index_out_of_range_is_refused(stored, key):
         for value in (-1, 2**30):
             damaged = stored[key].astype(np.int64)
             damaged[at] = value
-            with pytest.raises(InputError, match="damaged"):
-                Lexicon.from_arrays({**stored, key: damaged.astype(stored[key].dtype)})
+            with pytest.raises(ValueError, match=r"array|list"):
+                Lexicon.from_tree({**stored, key: damaged.astype(stored[key].dtype)})

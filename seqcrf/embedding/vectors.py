@@ -53,10 +53,10 @@ class Vectors:
 
     def row(self, word: str) -> int:
         """The row of the word as written, or else folded, or else normalised, or else -1."""
-        for form in (str, fold, normalise):
-            if (row := self._row_of.get(form(word))) is not None:
-                return row
-        return NO_ROW
+        find = self._row_of.get
+        if (row := find(word)) is None and (row := find(fold(word))) is None:
+            return find(normalise(word), NO_ROW)
+        return row
 
     def rows(self, words: Sequence[str]) -> Ints:
         return np.fromiter(map(self.row, words), np.int64, len(words))

@@ -151,7 +151,7 @@ class Experiment:
                 for d in self._pool
             ],
             len(self.corpus),
-            [lexicon.to_arrays() for lexicon in self.sources.lexicons],
+            [lexicon.to_tree() for lexicon in self.sources.lexicons],
             pos and (vars(pos.weights), pos.chain.transitions),
         )
         return {

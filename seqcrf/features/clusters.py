@@ -49,7 +49,9 @@ class Clusters:
         self._finders = {name: kmeans.Centres(each) for name, each in centres.items()}
         self._of_words: dict[str, Callable[[list[str]], Floats]] = {"spelling": _lexical}
         for number, space in enumerate(spaces, 1):
-            self._of_words[f"words{number}"] = partial(_embedded, space)
+            # Sets learnt from one text list the same words, and one index serves them all.
+            index = next(each for each in spaces if each.words == space.words)
+            self._of_words[f"words{number}"] = partial(_embedded, index, space.matrix)
         self._known = {name: partial(_known, each) for name, each in self._of_words.items()}
 
     @classmethod
@@ -186,7 +188,9 @@ def _known(vectors_of: Callable[[list[str]], Floats], words: Words) -> tuple[Int
     return known, points[known]
 
 
-def _embedded(space: Vectors, words: list[str]) -> Floats:
+def _embedded(index: Vectors, matrix: Floats, words: list[str]) -> Floats:
     """A row of zeros for a word with no vector."""
-    rows = space.rows(words)
-    return space.matrix[rows] * (rows >= 0)[:, None]
+    rows = index.rows(words)
+    points = matrix.take(rows, axis=0)
+    points[rows < 0] = 0
+    return points

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqcrf import archive
-from seqcrf.archive import Tree, checked, checked_strings
+from seqcrf.archive import Tree, checked, checked_bounds, checked_strings
 from seqcrf.crf import Chain
 from seqcrf.errors import InputError
 from seqcrf.features.extractor import MOST_SLOTS
@@ -54,7 +54,7 @@ def to_tree(model: Model) -> Tree:
         "transitions": np.where(allowed, model.chain.transitions, 0),
         "weights": vars(model.weights),
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
-        "lexicons": [lexicon.to_arrays() for lexicon in knowledge.lexicons],
+        "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Model) else None,
     }
 
@@ -86,7 +86,7 @@ def _knowledge(tree: Tree) -> Knowledge:
         from seqcrf.features.clusters import Clusters
 
         clusters = Clusters.from_tree(tree["clusters"])
-    lexicons = tuple(map(Lexicon.from_arrays, tree["lexicons"]))
+    lexicons = tuple(map(Lexicon.from_tree, tree["lexicons"]))
     return Knowledge(clusters, lexicons, _from_tree(tree["pos"]) if tree["pos"] else None)
 
 
@@ -105,8 +105,8 @@ def _plan(rows: list[tuple[str, list[int | str]]], knowledge: Knowledge) -> Plan
 def _weights(tree: Tree, labels: int, slots: int) -> Weights:
     keys = checked(tree["keys"], np.int64, (None,), 0, slots << CODE_BITS)
     values = checked(tree["values"], np.float64, (None,))
-    bounds = checked(tree["bounds"], np.int32, (len(keys) + 1,), 0, len(values))
-    if (keys[1:] <= keys[:-1]).any() or (bounds[1:] < bounds[:-1]).any():
+    bounds = checked_bounds(tree["bounds"], np.int32, len(keys), 0, len(values))
+    if (keys[1:] <= keys[:-1]).any():
         raise ValueError("its attributes are out of order")
     own_labels = checked(tree["labels"], np.int16, (len(values),), 0, labels - 1)
     return Weights(keys, bounds, own_labels, values, checked_strings(tree["strings"]))

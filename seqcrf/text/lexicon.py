@@ -4,15 +4,16 @@ Finding is split so that a tagger can cache the first half: `keys` looks at each
 and `match` walks the trie over the keys of a batch's tokens.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from seqcrf.archive import Tree, checked, checked_bounds, checked_strings
 from seqcrf.arrays import Ints, bounds_of
-from seqcrf.errors import InputError
 from seqcrf.native.tables import MISSING, Slices, StringTable, packed
 from seqcrf.text.matching import END, KEY_WIDTH, Matches, find_matches
 from seqcrf.text.spelling import MAX_PIECES, capitals_in, pieces_of
@@ -102,8 +103,7 @@ class Lexicon:
         counts[found != MISSING] = self._counts[found[found != MISSING]]
         return counts
 
-    def to_arrays(self) -> dict[str, Any]:
-        """JSON values and NumPy arrays, for `from_arrays`."""
+    def to_tree(self) -> Tree:
         characters, starts, ends = packed(self._vocabulary.strings())
         return {
             "name": self.name,
@@ -117,54 +117,26 @@ class Lexicon:
         }
 
     @classmethod
-    def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
+    def from_tree(cls, tree: Tree) -> Self:
         """Checks every index that a kernel will follow, since a model may come from anyone."""
-        name, groups = stored.get("name"), stored.get("groups")
-        _require(isinstance(groups, list) and all(type(s) is str for s in [name, *groups]), "names")
-        identifiers = _ragged(stored, "identifiers", np.uint8, "identifier_bounds")
-        characters, bounds = _ragged(stored, "words", np.uint32, "word_bounds")
-        _require(_within(characters, 0x110000), "words")
+        (name,), groups = checked_strings([tree["name"]]), checked_strings(tree["groups"])
+        identifiers = checked(tree["identifiers"], np.uint8, (None,))
+        entries = checked_bounds(tree["identifier_bounds"], np.int64, None, 0, len(identifiers))
+        characters = checked(tree["words"], np.uint32, (None,), 0, sys.maxunicode)
+        bounds = checked_bounds(tree["word_bounds"], np.int64, None, 0, len(characters))
         vocabulary = StringTable()
         vocabulary.add(characters, bounds[:-1], bounds[1:])
-        counts = _array(stored, "counts", np.int32, 2)
-        _require(len(vocabulary) == len(bounds) - 1, "words")
-        _require(counts.shape == (len(vocabulary), 3) and _within(counts, 2**31), "counts")
-        trie = Trie(*(_array(stored, field, np.int32) for field in Trie._fields))
-        nodes, senses = len(trie.piece), len(trie.group)
-        _require(
-            len(vocabulary) <= nodes == len(trie.children) - 1 == len(trie.senses) - 1, "nodes"
+        if len(vocabulary) < len(bounds) - 1:
+            raise ValueError("a lexicon repeats a word")
+        counts = checked(tree["counts"], np.int32, (len(vocabulary), 3), 0)
+        piece = checked(tree["piece"], np.int32, (None,))
+        group = checked(tree["group"], np.int32, (None,), 0, len(groups) - 1)
+        trie = Trie(
+            piece,
+            checked_bounds(tree["children"], np.int32, len(piece), len(vocabulary), len(piece)),
+            checked_bounds(tree["senses"], np.int32, len(piece), 0, len(group)),
+            group,
+            checked(tree["entry"], np.int32, group.shape, 0, len(entries) - 2),
+            checked(tree["capitals"], np.int32, group.shape),
         )
-        _require(_rises(trie.children, len(vocabulary), nodes), "children")
-        _require(_rises(trie.senses, 0, senses), "senses")
-        _require(senses == len(trie.entry) == len(trie.capitals), "senses")
-        _require(_within(trie.group, len(stored["groups"])), "group")
-        _require(_within(trie.entry, len(identifiers[1]) - 1), "entry")
-        return cls(stored["name"], list(stored["groups"]), identifiers, vocabulary, counts, trie)
-
-
-def _require(sound: bool, part: str) -> None:
-    if not sound:
-        raise InputError(f"a stored lexicon is damaged ({part}); get a fresh copy or train again")
-
-
-def _array(stored: Mapping[str, Any], name: str, dtype: type, dimensions: int = 1) -> Ints:
-    array = stored.get(name)
-    _require(
-        isinstance(array, np.ndarray) and (array.dtype, array.ndim) == (dtype, dimensions), name
-    )
-    return np.require(stored[name], requirements=("C", "W", "A"))  # others would compile anew
-
-
-def _ragged(stored: Mapping[str, Any], name: str, dtype: type, bounds: str) -> tuple[Ints, Ints]:
-    data, cuts = _array(stored, name, dtype), _array(stored, bounds, np.int64)
-    _require(_rises(cuts, 0, len(data)), bounds)
-    return data, cuts
-
-
-def _rises(bounds: Ints, first: int, last: int) -> bool:
-    ends_fit = len(bounds) > 0 and bounds[0] == first and bounds[-1] == last
-    return bool(ends_fit and (bounds[:-1] <= bounds[1:]).all())
-
-
-def _within(values: Ints, limit: int) -> bool:
-    return values.size == 0 or (int(values.min()) >= 0 and int(values.max()) < limit)
+        return cls(name, groups, (identifiers, entries), vocabulary, counts, trie)
