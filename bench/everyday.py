@@ -1,30 +1,29 @@
 """The verbs and functions that no other benchmark times, on a tiny, a usual and a large input.
 
-The inputs are 1, 100 and 800 of BC5CDR's abstracts. A time is the median of the repeats, after a
-run on the tiny input that loads the kernels. A peer stands beside each job that has one, though it
-may do less: conllu and bioc only parse, and seqeval is handed its tags.
+The inputs are 1, 100 and 800 documents, by default BC5CDR's abstracts. A time is a median, after a
+run on the tiny input that loads the kernels. In brackets is a peer's time over ours, where there is
+one, though it may do less: the formats' peers check no offsets and do not wait for the disk, and
+seqeval is handed its tags.
 """
 
 import gc
-import json
+import shutil
 import tempfile
 from functools import cache, partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-import bioc
-import conllu
 import numpy as np
 import spacy
-from bioc import biocjson, pubtator
 from gensim.models import KeyedVectors
 from seqeval.metrics import classification_report
 
 import seqcrf
 from bench import harness
+from bench.format_peers import PEERS
 from seqcrf import formats, holographic
-from seqcrf.embedding import Vectors, read_vectors
+from seqcrf.embedding import Settings, Vectors, embed, read_vectors
 from seqcrf.files import open_text
 from seqcrf.lexicons import read_lexicon
 from seqcrf.sequences import sequence_vectors
@@ -33,88 +32,90 @@ from seqcrf.text.tokeniser import Tokeniser
 SIZES = {"tiny": 1, "usual": 100, "large": 800}  # documents
 WORDS_PER_DOCUMENT = 30  # in a vector file or a lexicon of the same size
 QUICK = {"max_iterations": 20}
+SHORT_JOB_SECONDS, MOST_REPEATS = 0.05, 25  # a shorter job is repeated until it fills this time
+POS = harness.CORPORA / "genia-pos" / "train.tsv"
+DRUGS = harness.CORPORA / "lexicons" / "drugs.txt.gz"
+NCBI = harness.CORPORA / "ncbi-disease"
 
-
-@cache
-def corpus():
-    return seqcrf.read(sorted((harness.CORPORA / "bc5cdr").glob("*PubTator*")))
+corpus = []  # filled by main
+_names = count()
 
 
 @cache
 def tagger():
-    return seqcrf.train(corpus()[-100:], **QUICK)
+    return seqcrf.train(corpus[-100:], **QUICK)
 
 
 @cache
 def pos_tagger():
-    return seqcrf.train(harness.CORPORA / "genia-pos" / "train.tsv", max_iterations=5)
+    return seqcrf.train(POS, max_iterations=5)
 
 
-def parsed(load, path):
-    with open(path, encoding="utf-8") as stream:
-        return load(stream)
+def into_new(folder, write, suffix=""):
+    """A job that calls write(path) with a new path each time, so that it can skip no work."""
+    return lambda: write(folder / f"{next(_names)}{suffix}")
 
 
-def dumped(dump, value, path):
-    with open(path, "w", encoding="utf-8") as stream:
-        dump(value, stream)
-
-
-def conllu_dump(sentences, stream):
-    stream.writelines(each.serialize() for each in sentences)
-
-
-PARSERS = {  # format: the peer, its reader, and its writer
-    "jsonl": ("json", lambda stream: list(map(json.loads, stream)), None),
-    "pubtator": ("bioc", pubtator.load, None),
-    "bioc": ("bioc", bioc.load, bioc.dump),
-    "bioc-json": ("bioc", biocjson.load, biocjson.dump),
-    "conllu": ("conllu", lambda stream: list(conllu.parse_incr(stream)), conllu_dump),
-}
-
-
-# Each case yields (job, our function), or (job, our function, peer, its function).
-def readers_and_writers(documents, folder):
-    for name in formats.WRITABLE:
-        write = partial(seqcrf.write, documents, path := folder / name, name)
-        peer, load, dump = PARSERS.get(name, (None, None, None))
-        if dump:
-            write()
-            yield (
-                f"write {name}",
-                write,
-                peer,
-                partial(dumped, dump, parsed(load, path), folder / "p"),
-            )
-        else:
-            yield f"write {name}", write
-        if name in formats.READABLE:
-            beside = (peer, partial(parsed, load, path)) if peer else ()
-            yield f"read {name}", partial(seqcrf.read, path, name), *beside
+def write_pubmed(documents, path):
     article = (
         "<PubmedArticle><MedlineCitation><PMID>{}</PMID><Article><ArticleTitle>Title</ArticleTitle>"
         "<Abstract><AbstractText>{}</AbstractText></Abstract></Article></MedlineCitation>"
         "</PubmedArticle>"
     )
-    body = "".join(article.format(each.id, escape(each.text)) for each in documents)
-    (path := folder / "pubmed.xml").write_text(f"<PubmedArticleSet>{body}</PubmedArticleSet>")
-    yield "read pubmed", partial(seqcrf.read, path)
+    body = "".join(article.format(escape(each.id), escape(each.text)) for each in documents)
+    path.write_text(f"<PubmedArticleSet>{body}</PubmedArticleSet>", "utf-8")
+
+
+def displacy(documents):
+    pages = [
+        {
+            "text": each.text,
+            "title": each.id,
+            "ents": [{"start": s.start, "end": s.end, "label": s.label} for s in each.spans],
+        }
+        for each in documents
+    ]
+    render = partial(spacy.displacy.render, pages, "ent", page=True, manual=True)
+    return lambda path: path.write_text(render(), "utf-8")
+
+
+# Each case yields (job, our function), and after those any number of: a peer, its function.
+def readers_and_writers(documents, folder):
+    write_pubmed(documents, folder / "pubmed")
+    for name in *formats.WRITABLE, "pubmed":
+        path, reading, writing = folder / name, [], []
+        if name in formats.WRITABLE:
+            (write := partial(seqcrf.write, documents, format=name))(path)
+        for peer in PEERS.get(name, []):
+            reading += peer.name, partial(peer.read, path)
+            if peer.write:
+                writing += peer.name, into_new(folder, partial(peer.write, peer.read(path)))
+        if name == "html":
+            writing += "spaCy", into_new(folder, displacy(documents))
+        if name in formats.WRITABLE:
+            yield f"write {name}", into_new(folder, write), *writing
+        if name in formats.READABLE:
+            yield f"read {name}", partial(seqcrf.read, path, name), *reading
+    paths = [folder / name for name in formats.READABLE]
+    yield "detect each format, and stream one", lambda: [next(seqcrf.stream(p)) for p in paths]
 
 
 def text(documents, folder):
     texts, blank = [each.text for each in documents], spacy.blank("en")
     yield "tokenise", partial(Tokeniser().split, texts), "spaCy", lambda: list(blank.pipe(texts))
-    with open_text(harness.CORPORA / "lexicons" / "drugs.txt.gz") as lines:
-        terms = "".join(islice(lines, WORDS_PER_DOCUMENT * len(texts)))
-    (path := folder / "terms.txt").write_text(terms, "utf-8")
 
     def phrase_matcher():
         matcher = spacy.matcher.PhraseMatcher(blank.vocab, attr="LOWER")
         matcher.add("drug", list(blank.tokenizer.pipe(path.read_text("utf-8").splitlines())))
 
-    yield "read a lexicon", partial(read_lexicon, path), "spaCy", phrase_matcher
-    model = pos_tagger()
-    yield f"tag {len(model.labels)} parts of speech", lambda: list(model.tag_many(texts))
+    if DRUGS.exists():
+        with open_text(DRUGS) as lines:
+            terms = "".join(islice(lines, WORDS_PER_DOCUMENT * len(texts)))
+        (path := folder / "terms.txt").write_text(terms, "utf-8")
+        yield "read a lexicon", partial(read_lexicon, path), "spaCy", phrase_matcher
+    if POS.exists():
+        model = pos_tagger()
+        yield f"tag {len(model.labels)} parts of speech", lambda: list(model.tag_many(texts))
     words = Tokeniser().split(texts).words()
     types, members = np.unique(words, return_inverse=True)
     yield "lexical vectors", partial(holographic.encode, types.tolist())
@@ -132,21 +133,32 @@ def vectors(documents, folder):
         ours, peer, binary = random_vectors(words, dim), KeyedVectors(dim), suffix == "bin"
         peer.add_vectors(words, ours.matrix)
         path, job = folder / f"words.{suffix}", f".{suffix} vectors of {dim}"
-        save = partial(peer.save_word2vec_format, str(folder / "peer"), binary=binary)
+        ours.save(path)
+        save = into_new(folder, partial(peer.save_word2vec_format, binary=binary))
         load = partial(KeyedVectors.load_word2vec_format, str(path), binary=binary)
-        yield f"write {job}", partial(ours.save, path), "gensim", save
+        yield f"write {job}", into_new(folder, ours.save, path.suffix), "gensim", save
         yield f"read {job}", partial(read_vectors, path), "gensim", load
         nearest = partial(ours.neighbours, "word0"), partial(peer.most_similar, "word0")
         yield f"neighbours in {dim}", nearest[0], "gensim", nearest[1]
+    yield "inspect vectors", partial(seqcrf.inspect, path)
+    seqcrf.write(documents, path := folder / "text.lines")
+    yield "embed", partial(embed, path, Settings(min_count=1))
 
 
 def models(documents, folder):
     model, path = seqcrf.train(documents, **QUICK), folder / "model.seqcrf"
     texts = [each.text for each in documents]
+    yield "train", partial(seqcrf.train, documents, **QUICK)
     yield "save a model", partial(model.save, path)
     yield "load a model", partial(seqcrf.load, path)
     yield "inspect a model", partial(seqcrf.inspect, model)
     yield "tag, a call for each", lambda: list(map(model.tag, texts))
+    (notes := folder / "notes").mkdir()
+    for number, each in enumerate(texts):
+        (notes / f"{number}.txt").write_text(each, "utf-8")
+    yield "tag files, one for each", into_new(folder, partial(seqcrf.tag_files, model, notes))
+    seqcrf.tag_files(model, notes, done := folder / "done")
+    yield "skip files that are tagged", partial(seqcrf.tag_files, model, notes, done)
     few = " ".join(texts[: 1 + len(texts) // 100])
     yield "explain 1 in 100", lambda: str(seqcrf.explain(model, few))
     yield "5 best of 1 in 100", partial(model.n_best, few, 5)
@@ -163,6 +175,10 @@ def tags_of(documents, path):
     return [[row.split()[-1] for block in blocks for row in block.splitlines()]]
 
 
+def third_of(documents):
+    return corpus[: max(4, len(documents) // 3)]
+
+
 def reports(documents, folder):
     predicted = list(tagger().tag_many(documents))
     tags = [tags_of(side, folder / "tags") for side in (documents, predicted)]
@@ -171,35 +187,47 @@ def reports(documents, folder):
     yield "full report", partial(seqcrf.report, documents, predicted)
     seqcrf.write(documents, path := folder / "corpus.jsonl")
     yield "inspect a corpus", partial(seqcrf.inspect, path)
-    some = corpus()[: max(4, len(documents) // 3)]
     options = {"folds": 2, "t_test": False, **QUICK}
-    yield "compare on a third", partial(seqcrf.compare, some, ["word", "default"], **options)
+    systems = ["word", "default"]
+    yield "compare on a third", partial(seqcrf.compare, third_of(documents), systems, **options)
 
 
 def verbs(documents, folder):
-    """Whole processes. Sizes matter to them as to the functions above, so only start-up is new."""
-    if len(documents) != SIZES["usual"]:
-        return
+    """Whole processes."""
     model, data, table = folder / "model.seqcrf", folder / "corpus.jsonl", folder / "words.bin"
+    third, items, crf = folder / "third.jsonl", folder / "items", folder / "crf"
     seqcrf.write(documents, data)
-    space = random_vectors(sorted(set(documents[0].text.lower().split())), 50)
-    space.save(table)
-    seqcrf.train(documents, vectors=space, **QUICK).save(model)
-    for verb, *arguments in (
-        ["--help"],
-        ["demo"],
-        ["convert", data, "--to", "conll"],
-        ["tag", model, data],
-        ["evaluate", model, data],
-        ["explain", model, "Aspirin caused asthma."],
-        ["inspect", model],
-        ["clusters", model],
-        ["neighbours", table, space.words[-1]],
-        ["export", model, data, "-o", folder / "data"],
-        ["crfsuite", "learn", folder / "data", "-p", "max_iterations=20", "-m", folder / "crf"],
-        ["audit"],
-    ):
-        yield f"seqcrf {verb}", partial(harness.run_process, *harness.SEQCRF, verb, *arguments)
+    seqcrf.write(third_of(documents), third)
+    words = sorted(set(Tokeniser().split([each.text.lower() for each in documents]).words()))
+    random_vectors(words, 50).save(table)
+    seqcrf.train(documents[:100], vectors=table, **QUICK).save(model)
+    quick = ["--max-iterations", QUICK["max_iterations"]]
+    systems = ["--features", "word", "--features", "default", "--folds", 2, "--no-t-test"]
+    few = " ".join(each.text for each in documents[: 1 + len(documents) // 100])
+    commands = {
+        "convert, to PubTator": [data, "--to", "pubtator"],
+        "convert, to CoNLL": [data, "--to", "conll"],
+        "train": [data, "-o", folder / "trained.seqcrf", *quick],
+        "tag": [model, data],
+        "evaluate": [model, data],
+        "explain, 1 in 100": [model, few],
+        "inspect": [data],
+        "compare, on a third": [third, *systems, *quick],
+        "embed": [data, "-o", folder / "learnt.bin", "--min-count", 1],
+        "neighbours": [table, words[-1]],
+        "clusters": [model, data],
+        "export, a third": [model, third, "-o", items],
+        "crfsuite learn, a third": [items, "-p", "max_iterations=20", "-m", crf],
+        "crfsuite tag, a third": [items, "-m", crf],
+    }
+    if len(documents) == SIZES["tiny"]:  # these take no input
+        commands |= {"--help": [], "demo": [], "audit": []}
+        if NCBI.is_dir():  # with the files there, it checks them and needs no network
+            shutil.copytree(NCBI, folder / "ncbi")
+            commands["fetch, already there"] = ["ncbi-disease", "-o", folder / "ncbi"]
+    for job, arguments in commands.items():
+        verb = job.partition(",")[0].split()
+        yield f"seqcrf {job}", partial(harness.run_process, *harness.SEQCRF, *verb, *arguments)
 
 
 CASES = {
@@ -212,29 +240,41 @@ CASES = {
 }
 
 
+def timed(sides, repeats):
+    gc.freeze()  # or a sweep of all the peers' modules lands on one job or another
+    times = harness.in_turns(sides, repeats)
+    more = min(int(SHORT_JOB_SECONDS / sum(each.median for each in times.values())), MOST_REPEATS)
+    return harness.in_turns(sides, more) if more > repeats else times
+
+
 def measure(case, size, repeats):
-    """Each job's name, its peer and its cell."""
+    """Each row's name and its cell."""
     with tempfile.TemporaryDirectory() as folder:
-        for job, ours, *beside in case(corpus()[:size], Path(folder)):
-            sides = {"seqcrf": ours} | dict([beside] if beside else [])
-            gc.freeze()  # or a sweep of all the peers' modules lands on one job or another
-            own, *peers = harness.in_turns(sides, repeats).values()
-            ratios = "".join(f" ({harness.ratio(peer, own):.1f}x)" for peer in peers)
-            yield (job, beside[0] if beside else ""), f"{1000 * own.median:,.1f} ms{ratios}"
+        for job, ours, *beside in case(corpus[:size], Path(folder)):
+            peers = dict(zip(beside[::2], beside[1::2], strict=True))
+            times = timed({"seqcrf": ours} | peers, repeats)
+            own = times["seqcrf"]
+            cell = f"{1000 * own.median:,.{2 if own.median < 0.01 else 0}f} ms"
+            if not peers:
+                yield job, cell
+            for peer in peers:
+                yield f"{job}, beside {peer}", f"{cell} ({harness.ratio(times[peer], own):.1f}x)"
 
 
 def main():
     parser = harness.arguments(__doc__, CASES)
-    parser.set_defaults(repeats=1)
+    parser.add_argument("--corpus", type=Path, help="your own labelled corpus")
     options = parser.parse_args()
-    if not harness.CORPORA.is_dir():
-        parser.error(f"this needs the corpora in {harness.CORPORA}; set SEQCRF_CORPORA")
-    harness.print_header("Case", "Peer", *(f"{name} (peer over seqcrf)" for name in SIZES))
+    if not (options.corpus or harness.CORPORA.is_dir()):
+        parser.error(f"give --corpus, or set SEQCRF_CORPORA; there is no {harness.CORPORA}")
+    corpus.extend(seqcrf.read(options.corpus or sorted(harness.CORPORA.glob("bc5cdr/*PubTator*"))))
+    sizes = {name: min(size, len(corpus)) for name, size in SIZES.items()}
+    harness.print_header("Case", *(f"{name} ({size})" for name, size in sizes.items()))
     for case in map(CASES.get, options.cases):
-        list(measure(case, SIZES["tiny"], 1))
-        columns = [dict(measure(case, size, options.repeats)) for size in SIZES.values()]
-        for row in columns[1]:
-            harness.print_row(*row, *(column.get(row, "") for column in columns))
+        list(measure(case, sizes["tiny"], 1))
+        columns = [dict(measure(case, size, options.repeats)) for size in sizes.values()]
+        for row in columns[0]:
+            harness.print_row(row, *(column.get(row, "") for column in columns))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, filterfalse
 from typing import Any
 
-from seqcrf.formats.fragments import Unclaimed, spans_of
+from seqcrf.formats.fragments import Fragments, Unclaimed, spans_of
 from seqcrf.formats.source import Flaw, Source, shown
 from seqcrf.formats.standoff import read_pair
 from seqcrf.formats.target import LINE_BREAKS, Losses
@@ -88,30 +88,39 @@ def files(document: Document, losses: Losses) -> dict[str, str]:
     rows = list(map(losses.one_line, document.meta.get("brat_rows", [])))
     old = document.meta.get("brat_mentions", [])
     mentions = [
-        (n, span, parts) for n, label, parts in old if (span := unclaimed.claim(parts, label))
+        (losses.one_word(name), span, parts)
+        for name, label, parts in old
+        if (span := unclaimed.claim(parts, label))
     ]
     taken = {name for name, _, _ in old} | {name for row in rows for name in row.split()[:1]}
     new_t, new_n = (
-        (n for n in map(form.format, count(1)) if n not in taken) for form in ("T{}", "N{}")
+        filterfalse(taken.__contains__, map(form.format, count(1))) for form in ("T{}", "N{}")
     )
     mentions += [(next(new_t), span, [[span.start, span.end]]) for span in unclaimed.rest()]
     lines = []
     for name, span, parts in mentions:
-        # A row is one line, so a mention is cut into fragments at its line breaks and tabs.
-        cut = [each.span() for start, end in parts for each in _LINE.finditer(text, start, end)]
-        if not cut or (cut[0][0], cut[-1][1]) != (parts[0][0], parts[-1][1]):
-            losses.add("line breaks at the edge of a mention")
-        if cut:
-            label = losses.replace(_NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
-            places = ";".join([f"{start} {end}" for start, end in cut])
-            words = " ".join([text[start:end] for start, end in cut])
-            lines.append(f"{losses.one_word(name)}\t{label} {places}\t{words}")
-        if cut and span.identifier:
+        places, words = _row_cells(text, parts, losses)
+        if not places:
+            continue
+        label = losses.replace(_NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
+        lines.append(f"{name}\t{label} {places}\t{words}")
+        if span.identifier:
             entry = ("" if ":" in span.identifier else _NO_DATABASE) + span.identifier
             lines.append(f"{next(new_n)}\tReference {name} {losses.one_word(entry)}\t{words}")
     if rows:
         lines += _still_anchored(rows, {line.split("\t")[0] for line in lines}, losses)
     return {".txt": text, ".ann": "\n".join([*lines, ""])}
+
+
+def _row_cells(text: str, parts: Fragments, losses: Losses) -> tuple[str, str]:
+    """A mention's offsets and words. A row is one line, so it is cut at line breaks and tabs."""
+    start, end = parts[0]
+    if len(parts) == 1 and (words := text[start:end]).isprintable():
+        return f"{start} {end}", words
+    cut = [each.span() for start, end in parts for each in _LINE.finditer(text, start, end)]
+    if not cut or (cut[0][0], cut[-1][1]) != (parts[0][0], parts[-1][1]):
+        losses.add("line breaks at the edge of a mention")
+    return ";".join(f"{a} {b}" for a, b in cut), " ".join(text[a:b] for a, b in cut)
 
 
 def _still_anchored(rows: list[str], mentions: set[str], losses: Losses) -> list[str]:

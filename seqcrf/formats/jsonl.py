@@ -77,7 +77,8 @@ def _document(record: Any, default_id: str) -> Document:
         if key.strip().lower() == "spans" or _lists_spans(fields[key]):
             items = fields.pop(key)
             if items is not None:
-                document.spans += _spans(text, expect(items, list, shown(key)))
+                listed = items if type(items) is list else expect(items, list, shown(key))
+                document.spans += _spans(text, listed)
     if _OWN_KEY in fields:
         own = expect(fields.pop(_OWN_KEY), _OWN_SHAPE, f'"{_OWN_KEY}"')
         document.meta = own.get("meta", {})

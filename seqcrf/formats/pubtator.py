@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from seqcrf.formats.source import Flaw, Source, mention, offset, same_words, shown
-from seqcrf.formats.target import Losses, quotable
+from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
 
 TEXT_LINE = re.compile(r"\ufeff? *([^|\s]+)\|([taTA])\|")
@@ -114,12 +114,16 @@ def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
         text = losses.one_line(document.text)
         cut = _title_end(document, text)
         lines = [f"{name}|t|{text[:cut]}", f"{name}|a|{text[cut + 1 :]}"]
-        extra = {tuple(row[:3]): row[3] for row in document.meta.get("mention_columns", [])}
-        for span in document.spans:
-            start, end = span.start, span.end
-            more = extra.get((start, end, span.label), ())
-            cells = "\t".join(losses.cells([span.label, span.identifier or "", *more]))
-            lines.append(f"{name}\t{start}\t{end}\t{quotable(text[start:end])}\t{cells}")
+        spans, words = document.spans, text.replace("\t", " ")
+        labels = losses.cells([span.label for span in spans])
+        endings = losses.cells([span.identifier or "" for span in spans])
+        if extra := {tuple(row[:3]): row[3] for row in document.meta.get("mention_columns", ())}:
+            more = (losses.cells(extra.get((s.start, s.end, s.label), [])) for s in spans)
+            endings = ["\t".join([a, *b]) for a, b in zip(endings, more, strict=True)]
+        lines += [
+            f"{name}\t{span.start}\t{span.end}\t{words[span.start : span.end]}\t{label}\t{ending}"
+            for span, label, ending in zip(spans, labels, endings, strict=True)
+        ]
         for row in document.meta.get("relations", ()):
             lines.append("\t".join([name, *losses.cells(row)]))
         out.write("\n".join(lines) + "\n\n")

@@ -9,9 +9,10 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice, starmap
 from operator import itemgetter
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, mention, offset, shown
 from seqcrf.formats.target import Losses
@@ -31,11 +32,7 @@ _LINES_ABOVE_HEADER = 10
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _NOT_IN_NAME = re.compile(r"[\s_-]")
 
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]  # as they stand in the file
-    values: Sequence[str]  # those of COLUMNS, and then the others
+Row = tuple[int, list[str], Sequence[str]]  # its line, its cells, and those in the order of COLUMNS
 
 
 def _column(header: list[str], names: Iterable[str]) -> int | None:
@@ -76,16 +73,11 @@ class _Columns:
         self._padding = [""] * (self.width + 1)  # an absent column reads the last of these
         self._pick = itemgetter(*(-1 if at is None else at for at in known + others))
 
-    def row(self, line: int, cells: list[str]) -> _Row:
+    def row(self, line: int, cells: list[str]) -> Row:
         values = self._pick(cells + self._padding)
         if self.guarded and "'" in "".join(values):
             values = [v[1:] if v[:1] == "'" and _FORMULA.match(v) else v for v in values]
-        return _Row(line, cells, values)
-
-    def continues(self, first: _Row, row: _Row) -> bool:
-        name, text, start = row.values[:3]
-        repeats = not self.guarded and text == first.values[1]  # our own files never repeat it
-        return name == first.values[0] and (not text or repeats) and bool(_number(start))
+        return line, cells, values
 
 
 def _number(cell: str) -> str:
@@ -106,16 +98,20 @@ def read(source: Source) -> Iterator[Document]:
     if columns.text is None:
         raise source.error('the header is badly quoted; name one column "text"', above + 1)
     for number, group in enumerate(_groups(starmap(columns.row, rows), columns), 1):
-        yield from source.parse(group[0].line, _document, source.numbered(number), group, columns)
+        yield from source.parse(group[0][0], _document, source.numbered(number), group, columns)
 
 
-def _groups(rows: Iterable[_Row], columns: _Columns) -> Iterator[list[_Row]]:
+def _groups(rows: Iterable[Row], columns: _Columns) -> Iterator[list[Row]]:
     """The rows of each document."""
-    group: list[_Row] = []
+    group: list[Row] = []
+    name = own_text = None
     for row in rows:
-        if group and not columns.continues(group[0], row):
-            yield group
-            group = []
+        values = row[2]
+        repeats = values[1] == own_text and not columns.guarded  # our own files never repeat it
+        if not (values[0] == name and (not values[1] or repeats) and _number(values[2])):
+            if group:
+                yield group
+            group, name, own_text = [], values[0], values[1]
         group.append(row)
     if group:
         yield group
@@ -133,7 +129,7 @@ def _rows(source: Source, skip: int, delimiter: str) -> Iterator[tuple[int, list
     line = skip + 1
     try:
         for row in reader:
-            if any(map(str.strip, row)):
+            if row and (row[0].strip() or any(map(str.strip, row))):
                 yield line, row
             line = skip + reader.line_num + 1
     except csv.Error as error:
@@ -141,11 +137,12 @@ def _rows(source: Source, skip: int, delimiter: str) -> Iterator[tuple[int, list
         raise source.error(f"this row cannot be read ({error}); {remedy}", line) from None
 
 
-def _document(default_id: str, rows: list[_Row], columns: _Columns) -> Document:
-    name, text = rows[0].values[:2]
+def _document(default_id: str, rows: list[Row], columns: _Columns) -> Document:
+    first = rows[0][2]
+    name, text = first[:2]
     document = Document(name.strip() or default_id, text)
     if columns.other_names:
-        others = rows[0].values[len(COLUMNS) :]
+        others = first[len(COLUMNS) :]
         document.meta["fields"] = dict(zip(columns.other_names, others, strict=True))
     for line, cells, values in rows:
         if len(cells) > columns.width and any(map(str.strip, cells[columns.named :])):
@@ -175,36 +172,37 @@ def _confidence(cell: str, line: int) -> float:
     raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
 
 
-def _as_text(cell: Any) -> Any:
-    """A leading apostrophe stops a spreadsheet from running a cell."""
-    if type(cell) is not str:
-        if isinstance(cell, int | float):
-            return cell
-        cell = "" if cell is None else str(cell)
-    return "'" + cell if not cell[:1].isalnum() and _FORMULA.match(cell) else cell
+def _cell(value: Any) -> str:
+    """All but a number is quoted. A leading apostrophe stops a spreadsheet from running a cell."""
+    if value is None:
+        return '""'
+    if type(value) is not str:
+        if isinstance(value, int | float):
+            return str(value)
+        value = str(value)
+    if not value[:1].isalnum() and _FORMULA.match(value):
+        value = "'" + value
+    return '"' + value.replace('"', '""') + '"'
 
 
-def write_csv(
-    documents: Iterable[Document], out: IO[str], losses: Losses, delimiter: str = ","
-) -> None:
-    writer = csv.writer(out, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+def write_csv(documents: Iterable[Document], out: IO[str], losses: Losses, by: str = ",") -> None:
+    """`by` parts the cells. With all text quoted, the csv module would only double the time."""
     documents = iter(documents)
     opening = list(islice(documents, 1))  # its other fields become the other columns
     others = [key for each in opening for key in each.meta.get("fields", {}) if key not in COLUMNS]
-    writer.writerow(map(_as_text, COLUMNS + others))
-    blanks = [""] * len(others)
+    out.write(by.join(map(_cell, COLUMNS + others)) + "\r\n")
+    name_cell, blanks = lru_cache(1024)(_cell), f'{by}""' * len(others)
     for document in chain(opening, documents):
-        fields = document.meta.get("fields", {})
-        losses.add("other fields", len(fields.keys() - set(others)))
-        name, text = _as_text(document.id), document.text
-        rows: list[list[Any]] = []
-        for span in document.spans:
-            words = map(_as_text, (span.label, text[span.start : span.end], span.identifier or ""))
-            score = "" if span.confidence is None else span.confidence
-            rows.append([name, "", span.start, span.end, *words, score, *blanks])
-        rows = rows or [[name, *[""] * (len(COLUMNS) - 1)]]
-        rows[0][1], rows[0][len(COLUMNS) :] = _as_text(text), map(_as_text, map(fields.get, others))
-        writer.writerows(rows)
+        name, text, fields = _cell(document.id), document.text, document.meta.get("fields", {})
+        losses.add("other fields", len(fields.keys() - others))
+        mentions = [
+            f"{s.start}{by}{s.end}{by}{name_cell(s.label)}{by}{_cell(text[s.start : s.end])}{by}"
+            f"{name_cell(s.identifier)}{by}{_cell(s.confidence)}"
+            for s in document.spans
+        ] or [by.join(['""'] * len(COLUMNS[2:]))]
+        first = by.join([name, _cell(text), mentions[0], *map(_cell, map(fields.get, others))])
+        later = [f'{name}{by}""{by}{each}{blanks}' for each in mentions[1:]]
+        out.write("\r\n".join([first, *later, ""]))
 
 
 def write_tsv(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

@@ -20,6 +20,8 @@ class Losses(Counter[str]):
             self[what] += count
 
     def replace(self, pattern: re.Pattern[str], substitute: str, text: str, what: str) -> str:
+        if not pattern.search(text):
+            return text
         changed, count = pattern.subn(substitute, text)
         self.add(what, count)
         return changed
@@ -48,8 +50,3 @@ class Losses(Counter[str]):
 
     def __str__(self) -> str:
         return "; ".join(f"{what}: {count:,}" for what, count in self.items())
-
-
-def quotable(text: str) -> str:
-    """A mention's words, for a column that only repeats what the offsets say."""
-    return text if text.isprintable() else _BREAKS_AND_TABS.sub(" ", text)
