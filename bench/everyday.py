@@ -216,7 +216,7 @@ def verbs(documents, folder):
         "embed": [data, "-o", folder / "learnt.bin", "--min-count", 1],
         "neighbours": [table, words[-1]],
         "clusters": [model, data],
-        "export, a third": [model, third, "-o", items],
+        "export, a third": [folder / "trained.seqcrf", third, "-o", items],
         "crfsuite learn, a third": [items, "-p", "max_iterations=20", "-m", crf],
         "crfsuite tag, a third": [items, "-m", crf],
     }

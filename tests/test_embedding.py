@@ -256,3 +256,20 @@ def test_a_corpus_file_gives_its_text_without_its_markup(format, tmp_path):
     seqcrf.write([document], path := tmp_path / f"corpus.{format}", format)
     with Corpus.from_files(path) as corpus:
         assert (corpus.words, corpus.counts.tolist()) == (["known", "asthma"], [1, 1])
+
+
+def test_annotations_in_their_own_folders_add_no_text(tmp_path):
+    row = 'c="gout" 1:0 1:0||t="problem"\n'
+    for name, content in ("txt/a.txt", "gout\n"), ("concept/a.con", row), ("ast/a.ast", row):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(content)
+    with Corpus.from_files(tmp_path) as corpus:
+        assert (corpus.words, corpus.counts.tolist()) == (["gout"], [1])
+
+
+def test_neighbours_loads_no_numba_and_disarms_control_characters(tmp_path):
+    Vectors(["a", "b\x07"], [[1], [2]]).save(path := tmp_path / "v.bin")
+    command = [sys.executable, "-X", "importtime", "-m", "seqcrf", "neighbours", path, "a"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout == "a\tb\\x07\t1.000\n"
+    assert "numpy" in done.stderr and "numba" not in done.stderr

@@ -2,7 +2,9 @@
 
 import csv
 import gzip
+import io
 import json
+import os
 import re
 import subprocess
 import sys
@@ -399,3 +401,75 @@ def test_real_pubtator_as_the_bioc_package_reads_it(corpora):
 def test_a_label_is_one_label_in_either_unicode_form(read):
     record = {"text": "ab", "label": [[0, 1, "L\xe9sion"], [1, 2, "Le\u0301sion"]]}
     assert found(read(json.dumps(record))) == [("a", "L\xe9sion"), ("b", "L\xe9sion")]
+
+
+def test_converting_without_tokens_loads_no_numpy():
+    command = [sys.executable, "-X", "importtime", "-m", "seqcrf", "convert", "-", "--to", "bioc"]
+    done = subprocess.run(command, input=PUBTATOR, capture_output=True, text=True, check=True)
+    assert "seqcrf.formats" in done.stderr and "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("innermost", ["", "1"])
+def test_json_may_nest_100_deep_and_no_more(read, innermost):
+    def nested(depth):
+        return '{"text": "a", "b": ' + "[" * (depth - 1) + innermost + "]" * (depth - 1) + "}"
+
+    assert read(nested(100))[0].text == "a"
+    with pytest.raises(InputError, match="nested over 100"):
+        read(nested(101))
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        ({"sentences": [[[0, 1], [2]]]}, r"is \[2\]; it must be a list of 2"),
+        ({"sentences": [[[0, 1], [2, True]]]}, "is True; it must be a whole number"),
+        ({"meta": {"bioc": {"infons": {"a": "b", "c": 1}}}}, "'c' is 1; it must be a string"),
+        ({"meta": {"bioc": {"passages": [{}, {"text": []}]}}}, "'text' is .*must be a string"),
+    ],
+)
+def test_the_part_of_a_record_with_the_wrong_shape_is_named(read, own, message):
+    with pytest.raises(InputError, match=message):
+        read(json.dumps({"text": "a b", "spans": [], "seqcrf": own}))
+
+
+def test_bioc_json_with_nulls_and_numbers(read):
+    infons = {"Type": "D", "identifier": None, "MESH": 12, "valid": True}
+    annotation = {"id": 1, "infons": infons, "locations": [{"offset": 0, "length": 4}]}
+    passage = {"offset": 0, "text": "Gout", "sentences": None, "annotations": [annotation]}
+    (document,) = read(json.dumps({"PubTator3": [{"id": 7, "passages": [passage]}]}))
+    assert (document.id, document.spans) == ("7", [Span(0, 4, "D", "Gout", None, "12")])
+
+
+def test_bioc_xml_escapes_text_and_attributes(read, tmp_path):
+    odd = "<a&b>\"'\t\r\n]]>"
+    annotation = {"id": odd, "infons": {odd: odd}, "locations": [{"offset": 0, "length": 2}]}
+    documents = read(json.dumps({"passages": [{"text": odd, "annotations": [annotation]}]}))
+    assert not formats.write(documents, tmp_path / "out.xml")
+    assert formats.read(tmp_path / "out.xml") == documents
+
+
+def test_csv_is_written_as_the_csv_module_writes_it(tmp_path):
+    text, fields = 'Said "gout",\r\nleft', {"ward": 3, "sure": True, "by": None, "tags": ["a"]}
+    spans = [Span(5, 11, "D", "", 1e-7, "D1"), Span(0, 4, "V")]
+    formats.write([Document("1", text, spans, meta={"fields": fields})], tmp_path / "out.csv")
+    csv.writer(expected := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [
+            ["1", text, 5, 11, "D", '"gout"', "D1", 1e-7, 3, True, "", ["a"]],
+            ["1", "", 0, 4, "V", "Said", *[""] * 6],
+        ]
+    )
+    assert (tmp_path / "out.csv").read_bytes().decode().partition("\r\n")[2] == expected.getvalue()
+
+
+def test_a_folder_that_cannot_be_listed_is_not_skipped(tmp_path, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if path.name == "locked":
+            raise PermissionError
+        return real(path)
+
+    (tmp_path / "locked").mkdir()
+    (tmp_path / "a.txt").write_text("gout")
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="locked: no permission"):
+        patch.setattr(os, "scandir", scandir)
+        formats.read(tmp_path)

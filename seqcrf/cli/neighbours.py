@@ -13,8 +13,9 @@ def command(vectors: str, words: tuple[str, ...], n: int) -> None:
     VECTORS is a word2vec file. Each row has the word, a neighbour and their cosine.
     """
     from seqcrf.embedding import read_vectors
+    from seqcrf.formats.highlight import harmless
 
     known = read_vectors(vectors)
     for word in words:
         for neighbour, cosine in known.neighbours(word, n):
-            click.echo(f"{word}\t{neighbour}\t{cosine:.3f}")
+            click.echo(f"{word}\t{harmless(neighbour)}\t{cosine:.3f}")

@@ -16,7 +16,7 @@ from seqcrf.embedding.vectors import Vectors
 from seqcrf.errors import InputError
 from seqcrf.files import Paths, expand, open_text
 from seqcrf.formats.detect import format_named
-from seqcrf.formats.table import FORMATS
+from seqcrf.formats.standoff import one_of_each_pair
 from seqcrf.native.tables import StringTable, code_points, packed
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
@@ -32,13 +32,10 @@ _TOKENISER, _SETTINGS = Tokeniser(), Settings()
 
 def _pieces_of_files(paths: Paths) -> Iterator[str]:
     """Of a file whose suffix names a corpus format, the documents' text without the markup."""
-    files = expand(paths)
-    present = set(files)
-    for path in files:
-        named = format_named(path)
-        if named in (None, "text", "lines"):
+    for path in one_of_each_pair(expand(paths)):
+        if format_named(path) in (None, "text", "lines"):
             yield from _pieces_of_plain(path)
-        elif not (FORMATS[named].files and path.with_suffix(".txt") in present):
+        else:
             yield from _pieces_of_texts(document.text for document in formats.stream(path))
 
 

@@ -17,8 +17,9 @@ from xml.etree.ElementTree import Element
 
 from seqcrf.formats import elements, meta
 from seqcrf.formats.fragments import spans_of
+from seqcrf.formats.mentions import offset
 from seqcrf.formats.shapes import all_fit, expect, json_values
-from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, offset
+from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source
 from seqcrf.formats.tagset import UNNAMED
 from seqcrf.text.document import Document, Span
 

@@ -67,14 +67,14 @@ def recognises(lines: list[str]) -> bool:
     if sum(bool(_OTHER_DELIMITER.fullmatch(row)) for row in rows) > max(len(rows) / 2, 4):
         return True  # so that the reader names the fault
     width = _usual_width(rows)
-    columns = list(
-        zip(*(cells for cells in map(str.split, rows) if len(cells) == width > 1), strict=True)
-    )
+    full = [cells for cells in map(str.split, rows) if len(cells) == width > 1]
+    if len(full) * 2 <= len(rows) or len(full) < 2:
+        return False
+    columns = list(zip(*full, strict=True))
     if any(_holds_entity_tags(column, len(rows)) for column in columns):
         return True
-    last = columns[-1] if columns else ()
-    speech = list(filter(_PARTS_OF_SPEECH.fullmatch, last))
-    return len(speech) * 2 > len(rows) and len(set(speech)) >= 3 and len(last) * 5 >= len(rows) * 4
+    speech = list(filter(_PARTS_OF_SPEECH.fullmatch, columns[-1]))
+    return len(speech) * 2 > len(rows) and len(set(speech)) >= 3 and len(full) * 5 >= len(rows) * 4
 
 
 def has_short_cells(lines: list[str]) -> bool:

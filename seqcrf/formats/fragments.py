@@ -6,7 +6,8 @@ between them become one span.
 
 from collections import defaultdict
 
-from seqcrf.formats.source import Flaw, check_quoted, mention
+from seqcrf.formats.mentions import check_quoted, mention
+from seqcrf.formats.source import Flaw
 from seqcrf.text.document import Document, Span
 
 Fragments = list[list[int]]  # the start and end of each

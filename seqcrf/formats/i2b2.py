@@ -8,7 +8,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, chain
 
-from seqcrf.formats.source import Flaw, Source, mention, shown
+from seqcrf.formats.mentions import mention
+from seqcrf.formats.source import Flaw, Source, shown
 from seqcrf.formats.standoff import read_pair
 from seqcrf.formats.target import Losses
 from seqcrf.formats.tokens import EMPTY, WIDENED, sentences_of, touched, words_of

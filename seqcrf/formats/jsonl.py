@@ -8,8 +8,9 @@ from itertools import chain
 from typing import IO, Any
 
 from seqcrf.formats import meta
+from seqcrf.formats.mentions import mention
 from seqcrf.formats.shapes import expect, json_values
-from seqcrf.formats.source import Flaw, Source, mention, shown
+from seqcrf.formats.source import Flaw, Source, shown
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document, Sentence, Span
 

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from seqcrf.formats.source import Flaw, Source, mention, offset, same_words, shown
+from seqcrf.formats.mentions import mention, offset, same_words
+from seqcrf.formats.source import Flaw, Source, shown
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
 

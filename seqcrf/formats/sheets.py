@@ -12,9 +12,10 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice, starmap
 from operator import itemgetter
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, mention, offset, shown
+from seqcrf.formats.mentions import mention, offset
+from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, shown
 from seqcrf.formats.target import Losses
 from seqcrf.text.document import Document
 
@@ -35,38 +36,51 @@ _NOT_IN_NAME = re.compile(r"[\s_-]")
 Row = tuple[int, list[str], Sequence[str]]  # its line, its cells, and those in the order of COLUMNS
 
 
-def _column(header: list[str], names: Iterable[str]) -> int | None:
-    plain = [_NOT_IN_NAME.sub("", cell).lower() for cell in header]
+def _plain(header: list[str]) -> list[str]:
+    return [_NOT_IN_NAME.sub("", cell).lower() for cell in header]
+
+
+def _column(plain: list[str], names: Iterable[str]) -> int | None:
     return next((plain.index(name) for name in names if name in plain), None)
 
 
-def find_header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The header's index among the lines, the delimiter and the columns' names."""
-    found = []
+class Header(NamedTuple):
+    lines_above: int
+    delimiter: str
+    has_id: bool
+
+
+def find_header(lines: list[str]) -> Header | None:
+    """The first that names a text and an id, since a title such as "Notes" may stand above it.
+    Failing that, the first that names a text.
+    """
+    first = None
     for at, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
-            header = [cell.strip(' "') for cell in line.split(delimiter)]
-            if _column(header, _TEXT_NAMES) is not None:
-                found.append((at, delimiter, header))
-    # A title such as "Notes" may stand above the real header.
-    sure = (each for each in found if _column(each[2], _ID_NAMES) is not None)
-    return next(sure, found[0] if found else None)
+            plain = _plain([cell.strip(' "') for cell in line.split(delimiter)])
+            if _column(plain, _TEXT_NAMES) is not None:
+                found = Header(at, delimiter, _column(plain, _ID_NAMES) is not None)
+                if found.has_id:
+                    return found
+                first = first or found
+    return first
 
 
 def recognises(lines: list[str]) -> bool:
     """Without a suffix to go by, the first line must name both an id and a text."""
     found = find_header(lines[:1])
-    return bool(found and _column(found[2], _ID_NAMES) is not None)
+    return bool(found and found.has_id)
 
 
 class _Columns:
     def __init__(self, header: list[str]) -> None:
         self.width, self.guarded = len(header), header[: len(COLUMNS)] == COLUMNS
-        self.text = _column(header, _TEXT_NAMES)
-        mentions = [_column(header, [name]) for name in COLUMNS[2:]]
+        plain = _plain(header)
+        self.text = _column(plain, _TEXT_NAMES)
+        mentions = [_column(plain, [name]) for name in COLUMNS[2:]]
         if None in mentions[:3]:
             mentions = [None] * len(mentions)
-        known = [_column(header, _ID_NAMES), self.text, *mentions]
+        known = [_column(plain, _ID_NAMES), self.text, *mentions]
         others = [at for at, name in enumerate(header) if name and at not in known]
         self.other_names = [header[at] for at in others]
         self.named = max((at + 1 for at, name in enumerate(header) if name), default=0)

@@ -61,7 +61,8 @@ def _headed(path: Path, head: list[str]) -> Layout | None:
     """The layout that a header gives. Only comments and titles may stand above it."""
     above: list[str] = []
     for index, line in enumerate(head):
-        for delimiter in "\t,;|":
+        may_be_header = not above or HEADINGS["term"].search(heading(line))
+        for delimiter in "\t,;|" if may_be_header else "":
             cells = _rough_cells(line, delimiter)
             names = list(map(heading, cells))
             places = {
