@@ -1,6 +1,6 @@
 """Skip-gram with hierarchical softmax, from text file to vector file, beside gensim and word2vec.
 
-    python -m bench.skipgram [--cases 1M 17M one-thread quality memory] [--text PATH]
+    python -m bench.skipgram [--cases 1M 17M one-thread 50d 300d quality memory] [--text PATH]
 
 All sides read the same tokenised file and write a binary vector file. "Process" times a fresh
 process; "call" leaves out Python's start and imports, which the C tool does not have. The C tool is
@@ -99,7 +99,7 @@ def own_text(given):
     return path, f"{count:,}"
 
 
-def gensim_options(text, threads, seed=0):
+def gensim_options(text, threads, seed=0, dim=DEFAULTS.dim):
     """`corpus_file` is the faster of gensim's two input modes."""
     return {
         "corpus_file": str(text),
@@ -109,7 +109,7 @@ def gensim_options(text, threads, seed=0):
         "hs": 1,
         "negative": 0,
         "alpha": DEFAULTS.rate,
-        "vector_size": DEFAULTS.dim,
+        "vector_size": dim,
         "window": DEFAULTS.window,
         "epochs": DEFAULTS.epochs,
         "min_count": DEFAULTS.min_count,
@@ -117,7 +117,7 @@ def gensim_options(text, threads, seed=0):
     }
 
 
-def c_command(text, threads):
+def c_command(text, threads, dim=DEFAULTS.dim):
     options = {
         "train": text,
         "output": OUT / "c.bin",
@@ -128,7 +128,7 @@ def c_command(text, threads):
         "hs": 1,
         "negative": 0,
         "alpha": DEFAULTS.rate,
-        "size": DEFAULTS.dim,
+        "size": dim,
         "window": DEFAULTS.window,
         "iter": DEFAULTS.epochs,
         "min-count": DEFAULTS.min_count,
@@ -141,30 +141,34 @@ def our_command(text, *options):
     return [*harness.SEQCRF, "embed", text, "-o", OUT / "seqcrf.bin", "--tokenised", *options]
 
 
-def warm_up():
+def warm_up(dim=DEFAULTS.dim):
     """Compile the kernels and the bytecode."""
     (text := OUT / "warm-up.txt").write_text("a few words\n" * 1000)
-    harness.run_process(*our_command(text))
-    embed(text, tokeniser=None)
+    harness.run_process(*our_command(text, "--dim", dim))
+    embed(text, Settings(dim=dim), tokeniser=None)
 
 
-def speed(size, threads, repeats, calls=False, own=None):
+def speed(size, threads, repeats, calls=False, own=None, dim=DEFAULTS.dim):
     text = own or text_file(size)
     script = (
-        f"from gensim.models import Word2Vec; Word2Vec(**{gensim_options(text, threads)})"
+        f"from gensim.models import Word2Vec; Word2Vec(**{gensim_options(text, threads, dim=dim)})"
         f".wv.save_word2vec_format({str(OUT / 'gensim.bin')!r}, binary=True)"
     )
     sides = {
-        "seqcrf": partial(harness.run_process, *our_command(text, "--threads", threads)),
+        "seqcrf": partial(
+            harness.run_process, *our_command(text, "--threads", threads, "--dim", dim)
+        ),
         "gensim": partial(harness.run_process, sys.executable, "-c", script),
     }
     if shutil.which("gcc"):
-        sides["C"] = partial(harness.run_process, *c_command(text, threads))
+        sides["C"] = partial(harness.run_process, *c_command(text, threads, dim))
     processes = list(sides)
     if calls:  # start-up is a share worth showing only on a short text
-        sides["seqcrf call"] = lambda: embed(text, DEFAULTS, threads, None).save(OUT / "seqcrf.bin")
+        sides["seqcrf call"] = lambda: embed(text, Settings(dim=dim), threads, None).save(
+            OUT / "seqcrf.bin"
+        )
         sides["gensim call"] = partial(exec, script, {})
-    warm_up()
+    warm_up(dim)
     times = harness.in_turns(sides, repeats)
     for timed, ours, gensim in (
         ("process", "seqcrf", "gensim"),
@@ -172,7 +176,7 @@ def speed(size, threads, repeats, calls=False, own=None):
     ):
         if ours in times:
             harness.print_row(
-                f"{size} words, threads {threads}, {timed}",
+                f"{size} words, {dim} dimensions, threads {threads}, {timed}",
                 f"{times[ours].median:.2f} s",
                 *(
                     f"{times[peer].median:.2f} s ({harness.ratio(times[peer], times[ours]):.1f}x)"
@@ -285,6 +289,8 @@ def main():
         "1M": lambda: speed("1M", usable_cores(), options.repeats, calls=True),
         "17M": lambda: speed("17M", usable_cores(), options.repeats),
         "one-thread": lambda: speed("1M", 1, options.repeats),
+        "50d": lambda: speed("1M", usable_cores(), options.repeats, dim=50),
+        "300d": lambda: speed("1M", usable_cores(), options.repeats, dim=300),
         "quality": lambda: quality(options.quality_size, options.seeds),
         "memory": memory,
     }
