@@ -86,11 +86,14 @@ def test_the_logistic_function_and_its_logarithm_hold_everywhere():
 
 
 @pytest.mark.parametrize(
-    ("dim", "window", "busy"), [(100, 5, 0), (100, 30, 20), (1, 1, 0), (217, 2, 3)]
+    ("dim", "window", "busy", "deep"),
+    [(100, 5, 0, False), (100, 30, 20, True), (1, 1, 0, False), (217, 2, 3, False)],
 )
-def test_the_kernel_matches_the_reference(dim, window, busy):
+def test_the_kernel_matches_the_reference(dim, window, busy, deep):
     random = np.random.default_rng(dim)
     words, counts = topical_text(20, words=40)
+    if deep:  # paths of up to 39 nodes, which take several vectors
+        counts = 2 ** np.arange(40)[::-1]
     words[[0, 5, 6, 8]] = BREAK
     words = words[:-1]
     reaches = random.integers(0, window + 1, len(words))
@@ -113,7 +116,7 @@ def test_the_kernel_matches_the_reference(dim, window, busy):
 
 
 def test_the_kernel_matches_the_reference_with_no_vector_extensions():
-    test = f"{__file__}::test_the_kernel_matches_the_reference[100-30-20]"
+    test = f"{__file__}::test_the_kernel_matches_the_reference[100-30-20-True]"
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-m", "pytest", test], env=environment, check=True)
 

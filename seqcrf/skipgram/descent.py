@@ -11,6 +11,7 @@
 As in the authors' program, each context word predicts the centre; the paper has the mirror image,
 which gives the same pairs. Departures from that program:
 - A window's words, up to GROUP of them, take one step together, as three small matrix products.
+  These take two words at a time, so that each load of a node serves both.
 - The logistic function is computed, not looked up, and is not cut off beyond |x| = 6.
 - With several threads, each keeps its own copy of the busiest nodes: see `Workspace`.
 """
@@ -31,10 +32,12 @@ from seqcrf.skipgram.strips import (
     load_strip,
     prefetch_strip,
     store_strip,
+    zero_strip,
 )
 
-GROUP = 10  # a larger step on the same stale nodes could overshoot
-_PREFETCHED = 4  # nodes nearest the leaf; the rest are busy enough to be in the cache
+GROUP = 10  # even; a larger step on the same stale nodes could overshoot
+_WORDS_AHEAD, _PATHS_AHEAD = 8, 2  # how early their rows are sent for
+_RARE = 4  # nodes nearest the leaf; the rest are busy enough to be in the cache
 
 
 class Workspace(NamedTuple):
@@ -48,6 +51,7 @@ class Workspace(NamedTuple):
     contexts: Ints  # (GROUP,) rows of `vectors`
     copies: Floats  # (GROUP, width) those rows before the step
     path: Ints  # (depth,) rows of `nodes`
+    sides: Floats  # (depth,) s
     signs: Floats  # s, for each pair of a context and a node
     products: Floats  # for each pair, a vector that adds up to v.u
     steps: Floats  # g, for each pair
@@ -63,6 +67,7 @@ def workspace(width: int, depth: int, own: int, busy: int, patience: int) -> Wor
         contexts=aligned_zeros((GROUP,), np.uint32),
         copies=aligned_zeros((GROUP, width), np.float32),
         path=aligned_zeros((depth,), np.uint32),
+        sides=aligned_zeros((depth + LANES32,), np.float32),
         signs=aligned_zeros((pairs,), np.float32),
         products=aligned_zeros((pairs, LANES32), np.float32),
         steps=aligned_zeros((pairs,), np.float32),
@@ -88,52 +93,76 @@ def logistic(x: Vector) -> tuple[Vector, Vector]:
 
 
 @inline
-def _step(
-    vectors: Floats,
-    nodes: Floats,
-    path: Ints,
-    sides: Ints,
-    size: int,
-    rate: float,
-    work: Workspace,
-    mould: Mould,
-) -> float:
-    """One step for `size` context words against one path. Returns their loss before it."""
-    contexts, copies, products, steps = work.contexts, work.copies, work.products, work.steps
-    depth = len(sides)
-    columns = range(0, vectors.shape[1], len(mould) * LANES32)
-    for j in columns:
-        for c in range(size):
-            v = load_strip(vectors, (contexts[c], j), mould)
-            store_strip(copies, (c, j), v)
-            for n in range(depth):
-                pair = np.uint64(c * depth + n)
-                product = lane_products(v, load_strip(nodes, (path[n], j), mould))
-                store(products, (pair, 0), product + load(products, (pair, 0)) if j else product)
-                work.signs[pair] = 1 - 2 * np.int32(sides[n] & 1)
+def _strips(matrix: Floats, mould: Mould) -> range:
+    """The column at which each strip of a row starts."""
+    return range(0, matrix.shape[1], len(mould) * LANES32)
 
-    store(work.signs, size * depth, 0)  # so that lanes past the last pair count for nothing
+
+@inline
+def _pairs(c: int, n: int, depth: int) -> tuple[np.uint64, np.uint64]:
+    """The places of the pairs (c, n) and (c + 1, n): unsigned, to spare a test of the sign."""
+    return np.uint64(c * depth + n), np.uint64((c + 1) * depth + n)
+
+
+@inline
+def _score(
+    vectors: Floats, nodes: Floats, size: int, depth: int, work: Workspace, mould: Mould
+) -> None:
+    """v[c].u[n], still spread over lanes. Also keeps a copy of each v[c]."""
+    contexts, path, products = work.contexts, work.path, work.products
+    for j in _strips(vectors, mould):
+        for c in range(0, size, 2):
+            v0 = load_strip(vectors, (contexts[c], j), mould)
+            v1 = load_strip(vectors, (contexts[c + 1], j), mould)
+            store_strip(work.copies, (c, j), v0)
+            store_strip(work.copies, (c + 1, j), v1)
+            for n in range(depth):
+                u, (at0, at1) = load_strip(nodes, (path[n], j), mould), _pairs(c, n, depth)
+                p0, p1 = lane_products(v0, u), lane_products(v1, u)
+                if j:
+                    p0, p1 = p0 + load(products, (at0, 0)), p1 + load(products, (at1, 0))
+                store(products, (at0, 0), p0)
+                store(products, (at1, 0), p1)
+
+
+@inline
+def _find_steps(size: int, depth: int, rate: float, work: Workspace) -> float:
+    """g[c, n], which is 0 for the stand-in that makes an odd `size` even. Returns the loss."""
+    even = size + size % 2
+    for c in range(even):
+        for n in range(0, depth, LANES32):
+            store(work.signs, c * depth + n, load(work.sides, n) * (c < size))
+    store(work.signs, even * depth, 0)  # so that lanes past the last pair count for nothing
     losses = splat(np.float32(0))
-    for first in range(0, size * depth, LANES32):
-        s = load(work.signs, first)
-        miss, loss = logistic(s * lane_totals(products, (first, 0)))
-        store(steps, first, rate * s * miss)
+    for at in range(0, even * depth, LANES32):
+        s = load(work.signs, at)
+        miss, loss = logistic(s * lane_totals(work.products, (at, 0)))
+        store(work.steps, at, rate * s * miss)
         losses = fma(s * s, loss, losses)
-
-    for j in columns:
-        for c in range(size):
-            v = load_strip(vectors, (contexts[c], j), mould)
-            for n in range(depth):
-                g = steps[np.uint64(c * depth + n)]
-                v = add_scaled(v, g, load_strip(nodes, (path[n], j), mould))
-            store_strip(vectors, (contexts[c], j), v)
-        for n in range(depth):
-            u = load_strip(nodes, (path[n], j), mould)
-            for c in range(size):
-                g = steps[np.uint64(c * depth + n)]
-                u = add_scaled(u, g, load_strip(copies, (c, j), mould))
-            store_strip(nodes, (path[n], j), u)
     return total(losses)
+
+
+@inline
+def _take_steps(
+    vectors: Floats, nodes: Floats, size: int, depth: int, work: Workspace, mould: Mould
+) -> None:
+    """v[c] += sum_n g[c, n] u[n], and u[n] += sum_c g[c, n] v[c], each from the other as it was."""
+    contexts, path, g = work.contexts, work.path, work.steps
+    for j in _strips(vectors, mould):
+        for c in range(0, size, 2):
+            sum0 = sum1 = zero_strip(mould)
+            for n in range(depth):
+                u, (at0, at1) = load_strip(nodes, (path[n], j), mould), _pairs(c, n, depth)
+                sum0, sum1 = add_scaled(sum0, g[at0], u), add_scaled(sum1, g[at1], u)
+            for row, change in ((contexts[c], sum0), (contexts[c + 1], sum1)):
+                v = load_strip(vectors, (row, j), mould)
+                store_strip(vectors, (row, j), add_scaled(v, 1, change))
+        for c in range(0, size, 2):
+            v0 = load_strip(work.copies, (c, j), mould)
+            v1 = load_strip(work.copies, (c + 1, j), mould)
+            for n in range(depth):
+                u, (at0, at1) = load_strip(nodes, (path[n], j), mould), _pairs(c, n, depth)
+                store_strip(nodes, (path[n], j), add_scaled(add_scaled(u, g[at0], v0), g[at1], v1))
 
 
 @inline
@@ -176,21 +205,26 @@ def descend(
             continue
         while end < len(words) and (end <= t or words[end] != BREAK):
             end += 1
-        if t + 8 < len(words):
-            prefetch_strip(vectors, (max(words[t + 8], 0), 0), mould)
-            soon = max(words[t + 2], 0)
-            for at in range(bounds[soon], min(bounds[soon] + _PREFETCHED, bounds[soon + 1])):
-                prefetch_strip(nodes, (branches[at] >> 1, 0), mould)
+        if t + _WORDS_AHEAD < len(words):
+            word, centre = max(words[t + _WORDS_AHEAD], 0), max(words[t + _PATHS_AHEAD], 0)
+            for j in _strips(vectors, mould):
+                prefetch_strip(vectors, (word, j), mould)
+                for at in range(bounds[centre], min(bounds[centre] + _RARE, bounds[centre + 1])):
+                    prefetch_strip(nodes, (branches[at] >> 1, j), mould)
 
-        sides = branches[bounds[words[t]] : bounds[words[t] + 1]]
-        for n in range(len(sides)):
-            work.path[n] = _visit(nodes, np.int64(sides[n] >> 1), work)
+        path = branches[bounds[words[t]] : bounds[words[t] + 1]]
+        for n in range(len(path)):
+            work.path[n] = _visit(nodes, np.int64(path[n] >> 1), work)
+            work.sides[n] = 1 - 2 * np.int32(path[n] & 1)
         rate = first_rate + (last_rate - first_rate) * t / len(words)
         left, right = max(start, t - reaches[t]), min(end - 1, t + reaches[t])
         for first in range(left, right, GROUP):
             size = min(GROUP, right - first)
-            for c in range(size):
-                work.contexts[c] = words[first + c + (first + c >= t)]  # all but the centre
-            loss += _step(vectors, nodes, work.path, sides, size, rate, work, mould)
+            for c in range(GROUP):  # all but the centre, and then the last again as a stand-in
+                at = first + min(c, size - 1)
+                work.contexts[c] = words[at + (at >= t)]
+            _score(vectors, nodes, size, len(path), work, mould)
+            loss += _find_steps(size, len(path), rate, work)
+            _take_steps(vectors, nodes, size, len(path), work, mould)
             pairs += size
     return loss, pairs

@@ -1,7 +1,7 @@
 """A strip: as much of a float32 matrix's row as fits in registers, as a tuple of vectors.
 
-A kernel learns the strip's length at compile time from `mould`, any tuple of that length. At 100
-dimensions a row is one strip; a longer row is several, so that no dimension spills registers.
+A kernel learns the strip's length at compile time from `mould`, any tuple of that length. A long
+row is several strips, so that no dimension spills registers.
 """
 
 from typing import Any
@@ -17,7 +17,7 @@ from seqcrf.native.prefetch import emit_prefetch
 
 Mould = tuple[int, ...]
 
-_LONGEST = 13  # vectors; AVX2 has 16 registers
+_LONGEST = 10 if LANES32 == 16 else 5  # vectors: three strips fit in 32 registers, or in 16
 _VECTOR = VectorType(types.float32)
 
 
@@ -43,6 +43,14 @@ def load_strip(_: Any, matrix: Any, index: Any, mould: Any) -> Any:
         return cgutils.pack_array(builder, [builder.load(each, align=4) for each in addresses])
 
     return types.UniTuple(_VECTOR, len(mould))(matrix, index, mould), emit
+
+
+@intrinsic
+def zero_strip(_: Any, mould: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_value_type(signature.return_type)(None)
+
+    return types.UniTuple(_VECTOR, len(mould))(mould), emit
 
 
 @intrinsic
