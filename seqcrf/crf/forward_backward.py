@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
-from seqcrf.crf import log_space
+from seqcrf.crf import log_space, single
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.lanes import LANES, Sequences, gather
 from seqcrf.crf.steps import Steps
@@ -28,6 +28,7 @@ from seqcrf.native.simd import Vector, load, splat, store, where_less
 from seqcrf.native.transpose import transpose
 
 _TRUSTED = 1e100
+_LONGEST = 1000  # tokens; beyond this the tables leave the cache, and a sequence runs alone
 _SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position
 _LENGTH, _WEIGHT, _GROWTH = range(3)  # the rows of `lanes`
 
@@ -189,6 +190,12 @@ def forward_backward(
         raise InputError("give a weight for each sequence, and a path with a label for each token")
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
     pairs = aligned_zeros((0 if len(path) else labels, round_up(labels, LANES), LANES))
+    alone = []
+    if sequences.longest > _LONGEST:
+        numbers, _, lengths = sequences.groups.reshape(-1, 3).T
+        alone = numbers[lengths > _LONGEST].tolist()
+        short = numbers[(lengths > 0) & (lengths <= _LONGEST)]
+        sequences = Sequences(sequences.bounds, np.isin(np.arange(len(sequences)), short))
     untrusted = _forward_backward(
         *(table, chain.padded_edges, *chain.potentials, sequences.groups, weights, path),
         *(log_z, pairs, path_pairs),
@@ -199,14 +206,24 @@ def forward_backward(
     pair_counts = np.zeros(0)
     if len(pairs):
         pair_counts = np.einsum("ijl->ij", pairs[:, :labels]) * chain.potentials.matrix
-    for sequence in np.isnan(log_z).nonzero()[0] if untrusted else ():
+    left = [*alone, *(np.isnan(log_z).nonzero()[0] if untrusted else ())]
+    for sequence in left:
         start, end = sequences.bounds[sequence : sequence + 2]
-        log_z[sequence], marginals, steps = log_space.posterior(scores[start:end, :labels], chain)
+        own, taken = table[start:end], path[start:end]
+        found = single.posterior(own, chain, taken) if end - start > _LONGEST else None
+        log_z[sequence], marginals, steps = found or _in_logarithms(own, chain, taken)
         scores[start:end] = 0
         scores[start:end, :labels] = marginals * weights[sequence]
         if len(path):
-            taken = path[start:end]
-            path_pairs[start + 1 : end] = steps[np.arange(len(steps)), taken[:-1], taken[1:]]
+            path_pairs[start + 1 : end] = steps
         else:
-            pair_counts += steps.sum(axis=0) * weights[sequence]
+            pair_counts += steps * weights[sequence]
     return Posterior(log_z, pair_counts, path_pairs)
+
+
+def _in_logarithms(scores: Floats, chain: Chain, path: Ints) -> tuple[float, Floats, Floats]:
+    """As `single.posterior`, for any scores."""
+    log_z, marginals, steps = log_space.posterior(scores[:, : chain.labels], chain)
+    if len(path):
+        return log_z, marginals, steps[np.arange(len(steps)), path[:-1], path[1:]]
+    return log_z, marginals, steps.sum(axis=0)

@@ -28,6 +28,7 @@ from seqcrf.native.simd import (
 )
 
 _FLOOR = -150.0  # a product of three potentials stays above the smallest float
+_TRUSTED = 1e45  # times exp(_FLOOR), still below rounding error
 
 
 def padded(chain: Chain) -> Floats:
@@ -111,12 +112,12 @@ def _times(source: Floats, t: int, matrix: Floats, j: int) -> Vector:
 @kernel
 def marginals(
     E: Floats, length: int, M: Floats, transposed: Floats, alpha: Floats, c: Floats, pairs: Floats
-) -> float:
-    """Scaled forward-backward, in the symbols of forward_backward.py, for stochastic gradients.
+) -> tuple[float, float]:
+    """Scaled forward-backward, in the symbols of forward_backward.py.
 
     E comes in as scores, with the edges added. Leaves the marginals in alpha, and the expected
-    pair counts over M in `pairs`. Returns log Z, less M's shifts. A score more than 150 below its
-    token's best counts as 150 below: that bends only the marginals of near-impossible sequences.
+    pair counts over M in `pairs`. Returns log Z, less M's shifts, and the sum of beta / c. A score
+    more than 150 below its token's best counts as 150 below, which shows only if that sum is huge.
     """
     width, log_z = E.shape[1], 0.0
     for t in range(length):
@@ -135,6 +136,7 @@ def marginals(
     for i in range(len(M)):
         for j in range(0, width, LANES64):
             store(pairs, (i, j), 0.0)
+    growth = splat(1 / c[length - 1])
     for t in range(length - 2, -1, -1):  # E[t + 1] is `ahead` by now
         for j in range(0, width, LANES64):
             for i in range(np.uint64(len(M))):
@@ -142,6 +144,29 @@ def marginals(
                 store(pairs, (i, j), step)
         for j in range(0, width, LANES64):
             beta = _times(E, t + 1, transposed, j)
+            growth += beta * (1 / c[t])
             store(E, (t, j), load(E, (t, j)) * beta)
             store(alpha, (t, j), load(alpha, (t, j)) * beta)
-    return log_z
+    return log_z, total(growth)
+
+
+def posterior(scores: Floats, chain: Chain, path: Ints) -> tuple[float, Floats, Floats] | None:
+    """log Z, the marginals, and the pair counts or else, given a path, its pairs' marginals.
+    None if scaling cannot be trusted. `scores` has padded rows."""
+    table, labels, (matrix, shift, _, _) = padded(chain), chain.labels, chain.potentials
+    M, transposed = aligned_zeros((2, labels, table.shape[1]))
+    M[:, :labels], transposed[:, :labels] = matrix, matrix.T
+    E = scores[:, : table.shape[1]].copy()
+    E[:, labels:] = -np.inf
+    E[0] += table[-2]
+    E[-1] += table[-1]
+    alpha, c, pairs = np.empty_like(E), np.empty(len(E)), np.empty_like(M)
+    log_z, growth = marginals(E, len(E), M, transposed, alpha, c, pairs)
+    if not growth < _TRUSTED:
+        return None
+    log_z += (len(E) - 1) * shift
+    if not len(path):
+        return log_z, alpha[:, :labels], (pairs * M)[:, :labels]
+    onward, t = M[path[:-1]] * E[1:], np.arange(len(E) - 1)
+    given_last = onward[t, path[1:]] / np.maximum(onward.sum(axis=1), 1e-300)
+    return log_z, alpha[:, :labels], alpha[t, path[:-1]] * given_last

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -89,6 +91,20 @@ def test_inference_passes_over_the_sequences_not_asked_for():
     assert viterbi(scores, chain, middle, before=np.full(6, 7)).tolist() == [7, 7, 1, 1, 7, 7]
     forward_backward(scores, chain, middle)
     assert scores[:, 1] == pytest.approx([1, 1, *[np.e / (1 + np.e)] * 2, 1, 1])
+
+
+@given(problems())
+def test_sequences_that_run_alone_give_the_same(problem):
+    scores, chain, sequences = problem
+    weights = np.linspace(0.5, 2, len(sequences))
+    for path in None, viterbi(scores, chain, sequences):
+        wanted, marginals = scores.copy(), scores.copy()
+        expected = forward_backward(wanted, chain, sequences, weights, path)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(sys.modules["seqcrf.crf.forward_backward"], "_LONGEST", 1)
+            found = forward_backward(marginals, chain, sequences, weights, path)
+        for one, other in zip((marginals, *found), (wanted, *expected), strict=True):
+            assert np.allclose(one, other, rtol=0, atol=1e-9)
 
 
 def test_ties_go_to_the_lowest_label():

@@ -30,7 +30,7 @@ def test_inference(labels, tokens):
     M, transposed, pairs = np.zeros((3, labels, table.shape[1]))
     M[:], alpha = np.exp(table[:-2]), np.zeros_like(wide)
     transposed[:, :labels] = M[:, :labels].T
-    log_z = single.marginals(wide, tokens, M, transposed, alpha, np.zeros(tokens), pairs)
+    log_z, _ = single.marginals(wide, tokens, M, transposed, alpha, np.zeros(tokens), pairs)
     wanted = reference.posterior(scores, chain)
     assert log_z == pytest.approx(wanted[0])
     assert alpha[:, :labels] == pytest.approx(wanted[1])

@@ -63,7 +63,7 @@ def _descend(
             ex.gold[start:],
         )
         if partial:
-            log_gold = marginals(fitting, length, M, transposed, alpha, c, pairs) + shift
+            log_gold = marginals(fitting, length, M, transposed, alpha, c, pairs)[0] + shift
             _add_expected(ex, start, length, alpha, M, pairs, gain, w)
         else:
             log_gold = scores[0, gold[0]]
@@ -71,7 +71,7 @@ def _descend(
                 log_gold += scores[t, gold[t]] + chain[gold[t - 1], gold[t]]
                 k = gold[t - 1] * M.shape[1] + gold[t]
                 w[k] += gain * ex.mask[k]
-        log_z = marginals(scores, length, M, transposed, alpha, c, pairs) + shift
+        log_z = marginals(scores, length, M, transposed, alpha, c, pairs)[0] + shift
         for t in range(0 if partial else length):
             alpha[t, gold[t]] -= 1.0
         _add_expected(ex, start, length, alpha, M, pairs, -gain, w)
