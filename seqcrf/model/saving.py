@@ -32,11 +32,12 @@ def load(path: PathName) -> Model:
         pass
     try:
         tree = archive.read(path)
-        if tree["format"] == FORMAT:
+        if "estimator_format" in tree:
+            problem = "this is a CRF on features; use seqcrf crfsuite tag, or seqcrf.CRF"
+        elif (found := tree["format"]) != FORMAT:
+            problem = f"this model has format {int(found)}; upgrade seqcrf {VERSION} to read it"
+        else:
             return _from_tree(tree)
-        problem = (
-            f"this model has format {int(tree['format'])}; upgrade seqcrf {VERSION} to read it"
-        )
     except archive.DAMAGE as error:
         problem = f"not a seqcrf model, or a damaged one ({error}); copy or train it again"
     raise InputError(problem, path)

@@ -29,3 +29,8 @@ def test_a_released_estimator():
     estimator = seqcrf.CRF(model_filename=RELEASED / "estimator-1.crf")
     first, second = estimator.predict_marginals_single([{"w": "chest"}, {"x": 2.0}])
     assert (first["B"], second["I"]) == pytest.approx((0.72267453, 0.68387150))
+
+
+def test_an_estimator_is_not_taken_for_a_damaged_tagger():
+    with pytest.raises(seqcrf.InputError, match="a CRF on features"):
+        seqcrf.load(RELEASED / "estimator-1.crf")

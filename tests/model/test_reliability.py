@@ -278,4 +278,4 @@ def test_the_flags_take_effect():
 
     assert cpu_target.target_context.codegen().magic_tuple()[1:] == ("generic", "")
     with pytest.raises(IndexError):
-        _shift(np.array([0, 2]), 0, np.zeros(2, np.int64)[:1])
+        _shift(np.array([0, 2]), np.zeros(1, np.int64), np.zeros((2, 1), np.int64)[:1])
