@@ -83,6 +83,12 @@ def test_a_first_line_that_may_be_a_term_stays(read, text):
     assert [term[0] for term in read("a.txt", text)] == lines
 
 
+@pytest.mark.parametrize("delimiter", ",;|")
+def test_a_stray_tab_does_not_change_the_delimiter(read, delimiter):
+    text = "fever,sign\nchest\tpain,sign\nrash,sign\n".replace(",", delimiter)
+    assert [term[1] for term in read("a.csv", text)] == ["sign"] * 3
+
+
 def test_two_columns(read):
     assert read("a.txt", "fever,sign\n") == [("fever", "sign", "", True)]
     assert read("a.csv", "fever, sign\n") == [("fever", "sign", "", True)]

@@ -33,10 +33,11 @@ _LINES_ABOVE_HEADER = 10
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])")
 _NOT_IN_NAME = re.compile(r"[\s_-]")
 
-Row = tuple[int, list[str], Sequence[str]]  # its line, its cells, and those in the order of COLUMNS
+# A line's number, its cells, and their values: those of COLUMNS, and then any others.
+Row = tuple[int, list[str], Sequence[str]]
 
 
-def _plain(header: list[str]) -> list[str]:
+def _plain_names(header: list[str]) -> list[str]:
     return [_NOT_IN_NAME.sub("", cell).lower() for cell in header]
 
 
@@ -57,7 +58,7 @@ def find_header(lines: list[str]) -> Header | None:
     first = None
     for at, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
-            plain = _plain([cell.strip(' "') for cell in line.split(delimiter)])
+            plain = _plain_names([cell.strip(' "') for cell in line.split(delimiter)])
             if _column(plain, _TEXT_NAMES) is not None:
                 found = Header(at, delimiter, _column(plain, _ID_NAMES) is not None)
                 if found.has_id:
@@ -75,7 +76,7 @@ def recognises(lines: list[str]) -> bool:
 class _Columns:
     def __init__(self, header: list[str]) -> None:
         self.width, self.guarded = len(header), header[: len(COLUMNS)] == COLUMNS
-        plain = _plain(header)
+        plain = _plain_names(header)
         self.text = _column(plain, _TEXT_NAMES)
         mentions = [_column(plain, [name]) for name in COLUMNS[2:]]
         if None in mentions[:3]:
@@ -118,14 +119,14 @@ def read(source: Source) -> Iterator[Document]:
 def _groups(rows: Iterable[Row], columns: _Columns) -> Iterator[list[Row]]:
     """The rows of each document."""
     group: list[Row] = []
-    name = own_text = None
+    first_name = first_text = None
     for row in rows:
-        values = row[2]
-        repeats = values[1] == own_text and not columns.guarded  # our own files never repeat it
-        if not (values[0] == name and (not values[1] or repeats) and _number(values[2])):
+        name, text, start = row[2][:3]
+        repeats = text == first_text and not columns.guarded  # our own files never repeat it
+        if not (name == first_name and (not text or repeats) and _number(start)):
             if group:
                 yield group
-            group, name, own_text = [], values[0], values[1]
+            group, first_name, first_text = [], name, text
         group.append(row)
     if group:
         yield group

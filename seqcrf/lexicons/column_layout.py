@@ -86,15 +86,15 @@ def _headed(path: Path, head: list[str]) -> Layout | None:
 
 def _delimiter(path: Path, lines: list[str]) -> str:
     """Commas are common inside terms, so they part columns only on good evidence."""
-    if any("\t" in line.strip() for line in lines):
+    tabbed = sum("\t" in line.strip() for line in lines)
+    if tabbed * 2 > len(lines):
         return "\t"
     for delimiter in ";|":
         if all(delimiter in line for line in lines):
             return delimiter
-    is_csv = path.name.lower().endswith((".csv", ".csv.gz"))
-    if is_csv or all(map(_TWO_WORDS_JOINED.search, lines)):
+    if all(map(_TWO_WORDS_JOINED.search, lines)):
         return ","
-    return ""
+    return "\t" if tabbed else "," if path.name.lower().endswith((".csv", ".csv.gz")) else ""
 
 
 def _title_lines(path: Path, lines: list[str]) -> int:
