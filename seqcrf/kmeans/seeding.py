@@ -27,7 +27,11 @@ from seqcrf.progress import Bar
 
 _ROUND = 64  # centres at most: whole panels of any width
 _SPARE = 1.25  # candidates for each trial, since some are rejected
-_SAMPLE_PER_CENTRE, _SAMPLE_LIMITS = 4, (4096, 16_384)
+
+
+def sample_size(k: int) -> int:
+    """Some points of every cluster to come, within bounds of time and memory."""
+    return round_up(min(max(4 * k, 4096), 16_384), _ROUND)
 
 
 class _Sample(NamedTuple):
@@ -92,7 +96,7 @@ def seed_rows(
     """The rows of the first k centres, or of all distinct points if there are fewer."""
     near = np.empty((len(points), 1), np.int32)
     D = np.full(near.shape, np.inf, points.dtype)
-    draws = round_up(np.clip(_SAMPLE_PER_CENTRE * k, *_SAMPLE_LIMITS), _ROUND)
+    draws = sample_size(k)
     floors = aligned_zeros((int(_SPARE * trials * min(_ROUND, k)), draws), np.float32)
     chosen = new = random.integers(len(points), size=1)
     with Bar("Seeding clusters", k) as bar:
