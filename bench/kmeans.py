@@ -11,12 +11,10 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from bench import harness
+from bench.words import lines_of_words
 from seqcrf import holographic, kmeans
-from seqcrf.files import expand, open_text
 from seqcrf.native.workers import usable_cores
 from seqcrf.sequences import sequence_vectors
-from seqcrf.text.normalise import normalise
-from seqcrf.text.tokeniser import Tokeniser
 
 # faiss brings an old OpenBLAS, which takes new processors for ancient ones and runs at a third of
 # its speed. Before it loads, tell it what NumPy's has found.
@@ -37,13 +35,6 @@ CASES = {  # the vectors, the dimensions of a word's, how many, and k
     "bigrams-100k": ("bigrams", 100, 100_000, 512),
 }
 EQUAL = 1.002  # inertias within this ratio count as equal
-
-
-def lines_of_words(text):
-    for path in expand(text):
-        with open_text(path) as lines:
-            for line in lines:
-                yield list(map(normalise, Tokeniser().split([line]).words()))
 
 
 def make_vectors(text, every, dim):

@@ -19,14 +19,13 @@ from gensim.models import Word2Vec
 from scipy.stats import spearmanr
 
 from bench import harness
+from bench.words import lines_of_words
 from seqcrf import skipgram
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors
-from seqcrf.embedding.vectors import normalise
-from seqcrf.files import expand, open_text
+from seqcrf.files import replacing
 from seqcrf.native.workers import usable_cores
 from seqcrf.reference import skipgram as reference
 from seqcrf.skipgram.sampling import draw, keep_chances
-from seqcrf.text.tokeniser import Tokeniser
 
 OUT = harness.OUT / "skipgram"
 DEFAULTS = Settings()
@@ -67,36 +66,28 @@ def c_tool():
     return tool
 
 
+def write_lines(path, lines):
+    """Returns how many words they have."""
+    count = 0
+    with replacing(path) as out:
+        for words in lines:
+            print(*words, file=out)
+            count += len(words)
+    return count
+
+
 def text_file(size):
     """The biomedical text, tokenised and normalised: one of EVERY, or "held-out"."""
+
+    def wanted(line):
+        if size == "held-out":
+            return line % HELD_OUT == 1
+        return line % HELD_OUT != 1 and line % EVERY[size] == 0
+
     path = OUT / f"{size}.txt"
     if not path.exists():
-        with open(draft := path.with_suffix(".part"), "w", encoding="utf-8") as out:
-            for file in expand(harness.CORPORA / "text" / "biomedical"):
-                with open_text(file) as lines:
-                    for i, line in enumerate(lines):
-                        held_out = i % HELD_OUT == 1
-                        if (
-                            held_out
-                            if size == "held-out"
-                            else not held_out and i % EVERY[size] == 0
-                        ):
-                            words = Tokeniser().split([line]).words()
-                            print(*map(normalise, words), file=out)
-        draft.replace(path)
+        write_lines(path, lines_of_words(harness.CORPORA / "text" / "biomedical", wanted))
     return path
-
-
-def own_text(given):
-    """A user's text, tokenised and normalised, and how many words it has."""
-    count = 0
-    with open(path := OUT / "own.txt", "w", encoding="utf-8") as out:
-        for file in expand(given):
-            with open_text(file) as lines:
-                for words in (Tokeniser().split([line]).words() for line in lines):
-                    print(*map(normalise, words), file=out)
-                    count += len(words)
-    return path, f"{count:,}"
 
 
 def gensim_options(text, threads, seed=0, dim=DEFAULTS.dim):
@@ -302,8 +293,8 @@ def main():
     OUT.mkdir(parents=True, exist_ok=True)
     harness.print_header("Case", "seqcrf", "gensim", "word2vec")
     if options.text:
-        text, size = own_text(options.text)
-        speed(size, usable_cores(), options.repeats, calls=True, own=text)
+        count = write_lines(text := OUT / "own.txt", lines_of_words(options.text))
+        speed(f"{count:,}", usable_cores(), options.repeats, calls=True, own=text)
         return
     for case in options.cases:
         cases[case]()

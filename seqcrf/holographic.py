@@ -10,10 +10,11 @@ is taken in integers, so every machine gives the same bits. Saved models depend 
 """
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, round_up
+from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.splitmix import splitmix64
@@ -64,11 +65,11 @@ def encode(strings: Sequence[str], dim: int = DIM, seed: int = 0) -> Floats:
     """A float32 row of length 1 for each string, taken as it is. The empty string's is zero."""
     if isinstance(strings, str):
         raise InputError("strings is a single string; pass a list of strings")
-    if dim < 1:
-        raise InputError(f"dim is {dim}; use 1 or more")
+    if not isinstance(dim, Integral) or dim < 1:
+        raise InputError(f"dim is {dim!r}; use a whole number, 1 or more")
     text, starts, ends = packed(strings)
     vectors = np.empty((len(starts), dim), np.float32)
-    ones = np.empty(round_up(dim, _HASH_BITS), np.int64)
+    ones = aligned_zeros((round_up(dim, _HASH_BITS),), np.int64)
     state = np.uint64(int(seed) % 2**64)
     for first in range(0, len(starts), _STRINGS_PER_CALL):
         part = slice(first, first + _STRINGS_PER_CALL)

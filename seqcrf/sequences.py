@@ -9,7 +9,7 @@ alone. Since each half of v has length 1 or 0 before the last step, it is scaled
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, round_up
+from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.errors import InputError
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd import LANES64, fma, load, splat, total
@@ -78,7 +78,7 @@ def sequence_vectors(embeddings: Floats, lexical: Floats, members: Ints, bounds:
     members, bounds = (np.ascontiguousarray(x, np.int64) for x in (members, bounds))
     _check(embeddings, lexical, members, bounds)
     dims = embeddings.shape[1], lexical.shape[1]
-    sums = np.empty((2, round_up(max(dims), LANES64)))
+    sums = aligned_zeros((2, round_up(max(dims), LANES64)))
     vectors = np.empty((len(bounds) - 1, sum(dims)), np.float32)
     for first in range(0, len(vectors), _SEQUENCES_PER_CALL):
         part = vectors[first : first + _SEQUENCES_PER_CALL]

@@ -56,7 +56,9 @@ def test_similar_spellings_lie_close():
     assert word @ alike > 0.7 > 0.3 > abs(word @ other)
 
 
-@pytest.mark.parametrize(("strings", "dim", "cause"), [("abc", 9, "single"), (["a"], 0, "dim")])
+@pytest.mark.parametrize(
+    ("strings", "dim", "cause"), [("abc", 9, "single"), (["a"], 0, "dim"), (["a"], 2.5, "dim")]
+)
 def test_bad_input(strings, dim, cause):
     with pytest.raises(InputError, match=cause):
         encode(strings, dim)

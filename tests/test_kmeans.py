@@ -69,19 +69,28 @@ def awkward(kind):
 AWKWARD = ["plain", "outliers", "tiny beside usual", "two far groups", "lattice"]
 
 
-@pytest.mark.parametrize("kind", AWKWARD)
-def test_distances_lie_between_floor_and_ceiling(kind):
-    points, centres = np.split(awkward(kind), [330])
+def floors_of(points, centres):
+    """The floors, the squared distances in their unit, and the ceilings."""
     panels = floors.panels_of(centres, float(abs(centres).max()))
     pairs, terms = floors.room_to_round(*points.shape)
     found = np.empty((len(points), panels.terms.shape[1]), np.float32)
     floors.fill_floors(points, panels, pairs, terms, found)
-    found = found[:, : len(centres)]
-    exact = reference.squared_distances(points, centres) * panels.rounding.unit
-    assert (found <= exact).all()
-    assert (exact <= (found + 6 * terms[:, [floors.ERROR]]) / (1 - 4 * panels.rounding.e)).all()
-    if kind == "plain":
-        assert (found > 0.999 * exact).all()
+    found, (_, unit, e, _) = found[:, : len(centres)], panels.rounding
+    ceilings = floors.ceiling.py_func(found, terms[:, [floors.ERROR]], e)
+    return found, reference.squared_distances(points, centres) * unit, ceilings
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_distances_lie_between_floor_and_ceiling(kind):
+    found, exact, ceilings = floors_of(*np.split(awkward(kind), [330]))
+    assert (found <= exact).all() and (exact <= ceilings).all()
+
+
+def test_an_outlier_leaves_the_other_floors_tight():
+    points, centres = cloud(50, 21), cloud(20, 21, seed=1)
+    centres[0] *= 1e6
+    found, exact, _ = floors_of(points, centres)
+    assert (found > 0.99 * exact).all()
 
 
 @pytest.mark.parametrize("kind", AWKWARD)

@@ -16,7 +16,7 @@ _SAFE_SIZES = {np.float32: (1e-9, 1e15), np.float64: (1e-130, 1e140)}
 
 
 def as_table(values: ArrayLike, name: str) -> tuple[Floats, float]:
-    """Checked rows, float32 where that can hold them and else float64; and the largest size."""
+    """Checked rows, float32 where that can hold them and else float64, and their largest size."""
     table = np.asarray(values)
     if table.ndim != 2 or not table.size or table.dtype.kind not in "fiub":
         raise InputError(

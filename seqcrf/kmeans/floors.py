@@ -30,8 +30,9 @@ TILE = 6  # points taken together: 12 sums, 2 vectors of a panel and 2 spares fi
 STEP, LOW, ERROR = range(3)  # a row's terms; LOW is |x|^2 - error(x)
 
 _LENGTH = 32_000
-_ORIGIN_ROWS = 64
+_ORIGIN_ROWS = 32
 _WORK_PER_CALL = 2**30  # products of pairs, after which Ctrl-C is heard
+_FIXED_WORK = 16  # what a distance costs besides its pairs
 
 Sums = tuple[Vector, Vector]
 
@@ -78,8 +79,9 @@ def panels_of(centres: Floats, size: float) -> Panels:
     """`size` is that of the largest coordinate, roughly."""
     (k, d), kind, size = centres.shape, np.finfo(centres.dtype), size or 1.0
     r = math.sqrt(d) / 2 / _LENGTH
+    some = np.sort(centres[:: -(-k // _ORIGIN_ROWS)], axis=0)
     rounding = Rounding(
-        origin=centres[:: -(-k // _ORIGIN_ROWS)].mean(axis=0),
+        origin=some[len(some) // 2],  # the median, which an outlier does not drag away
         unit=size**-2,
         e=2 * r + r * r + (d / 4 + 32) * 2.0**-23,
         dust=float(kind.tiny / kind.eps) + 1e-30 * size**2,
@@ -93,7 +95,8 @@ def panels_of(centres: Floats, size: float) -> Panels:
 
 
 def points_per_call(centres: Panels) -> int:
-    return max(_WORK_PER_CALL // centres.pairs.size, 1)
+    groups, pairs, _ = centres.pairs.shape
+    return max(_WORK_PER_CALL // (groups * PANEL * (pairs + _FIXED_WORK)), 1)
 
 
 @inline

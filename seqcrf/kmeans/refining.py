@@ -106,7 +106,10 @@ def refine(
     tolerance: float,
     workers: Workers,
 ) -> Clustering:
-    """Iterate from `seeds`, until the inertia falls by at most the share `tolerance`."""
+    """Iterate from `seeds`, until the inertia falls by at most the share `tolerance`.
+
+    `size` is that of the points' largest coordinate.
+    """
     centres, k = seeds.copy(), len(seeds)
     near = np.empty((len(points), min(CHOICES, k) if sweeps else 1), np.int32)
     trace: list[float] = []

@@ -93,7 +93,10 @@ def _sample_of(panels: Panels, D: Floats, floors: Floats, workers: Workers) -> _
 def seed_rows(
     points: Floats, size: float, k: int, trials: int, random: np.random.Generator, workers: Workers
 ) -> Ints:
-    """The rows of the first k centres, or of all distinct points if there are fewer."""
+    """The rows of the first k centres, or of all distinct points if there are fewer.
+
+    `size` is that of the points' largest coordinate.
+    """
     near = np.empty((len(points), 1), np.int32)
     D = np.full(near.shape, np.inf, points.dtype)
     draws = sample_size(k)

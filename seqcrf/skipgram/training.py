@@ -99,12 +99,10 @@ class Trainer:
         centres = batch.part.start - start, batch.part.stop - start
         reaches = np.empty_like(words)
         kept = draw(words, *centres, self._chances, window, batch.seed, words, reaches)
-        work = self._idle.get()
+        model = self._vectors, self._nodes, *self._tree
+        rates, work = (batch.first_rate, batch.last_rate), self._idle.get()
         try:
-            return descend(
-                *(self._vectors, self._nodes, *self._tree, words[:kept], reaches),
-                *(batch.first_rate, batch.last_rate, work, self._mould),
-            )
+            return descend(*model, words[:kept], reaches, *rates, work, self._mould)
         finally:
             self._idle.put(work)
 
