@@ -144,6 +144,8 @@ def test_vectors_refuse_nan_and_a_wrong_shape():
 @pytest.mark.parametrize("name", ["v.bin", "v.txt", "v.bin.gz", "v.vec.gz"])
 def test_files_go_to_gensim_and_come_back_exactly(name, vectors, tmp_path, monkeypatch):
     monkeypatch.setattr(word2vec, "_CHUNK", 100)
+    monkeypatch.setattr(word2vec, "_BATCH", 2)
+    monkeypatch.setattr(word2vec, "_MOST_RESERVED", 12)
     path, binary = str(tmp_path / name), ".bin" in name
     vectors.save(path)
     assert same(read_vectors(path), vectors)

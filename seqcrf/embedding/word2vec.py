@@ -12,7 +12,7 @@ import re
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
@@ -25,6 +25,8 @@ Entries = Iterator[tuple[str, bytes]]  # a word, and its vector as _FLOAT
 
 _FLOAT = np.dtype("<f4")
 _CHUNK = 1 << 20
+_BATCH = 64  # entries
+_MOST_RESERVED = 1 << 26  # numbers; room taken at once is much quicker to fill than room that grows
 _LONGEST_WORD = _CHUNK  # bytes
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t]*(?:\r?\n|\r)")
 _TEXT_ROW = re.compile(rb"\s*\S+((?:[ \t]+[-+.,\w]+)+)[ \t]*(?:[\r\n]|\Z)")
@@ -67,7 +69,6 @@ def _as_decimals(matrix: Floats) -> list[bytes]:
 
 
 def read(path: PathName) -> tuple[list[str], Floats]:
-    words, data = [], bytearray()  # grown as read, since a damaged first line may claim any size
     with open_bytes(path) as stream:
         head = stream.read(_CHUNK).removeprefix(codecs.BOM_UTF8)
         header = _HEADER.match(head)
@@ -79,16 +80,30 @@ def read(path: PathName) -> tuple[list[str], Floats]:
             parts = chain([head[start:] + stream.readline()], stream)
             lines = chain.from_iterable(map(bytes.splitlines, parts))
             entries = _text_entries(lines, 1 + len(head[:start].splitlines()), dim, path)
-        for word, vector in entries:
-            words.append(word)
-            data += vector
+        words, numbers = _gathered(entries, (count or 0) * (dim or 0))
     if not words:
         raise InputError(f"this file holds no vectors; {_REMEDY}", path)
     if count not in (None, len(words)):
         raise InputError(
             f"the first line promises {count} vectors, and {len(words)} follow; {_REMEDY}", path
         )
-    return words, np.frombuffer(data, _FLOAT).reshape(len(words), -1)
+    return words, numbers.reshape(len(words), -1)
+
+
+def _gathered(entries: Entries, promised: int) -> tuple[list[str], Floats]:
+    """The words, and their numbers end to end. A damaged first line may promise any number."""
+    words: list[str] = []
+    numbers, used = np.empty(min(promised, _MOST_RESERVED), _FLOAT), 0
+    while batch := list(islice(entries, _BATCH)):
+        names, vectors = zip(*batch, strict=True)
+        words += names
+        new = np.frombuffer(b"".join(vectors), _FLOAT)
+        if used + len(new) > len(numbers):
+            numbers.resize((used + len(new)) * 9 // 8, refcheck=False)
+        numbers[used : used + len(new)] = new
+        used += len(new)
+    numbers.resize(used, refcheck=False)
+    return words, numbers
 
 
 def _is_binary(body: bytes, dim: int, path: PathName) -> bool:
