@@ -7,7 +7,6 @@ room, and need no rebuilding when a model loads.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +67,18 @@ class _Batch(NamedTuple):
     uses: tuple[Ints, Ints, Ints]  # words, once for each term that holds, ends in, or is them
 
 
-def _spelt_out(terms: Iterable[NumberedTerm]) -> Iterator[tuple[str, int, int, bool, int]]:
+def _spelt_out(terms: Iterable[NumberedTerm]) -> Iterator[tuple[list[str], list[int]]]:
+    """Batches of forms, with four numbers for each. Flat lists spare the garbage collector."""
+    forms: list[str] = []
+    numbers: list[int] = []
     for text, group, entry, main in terms:
         for order, form in enumerate(word_orders(without_possessives(text))):
-            yield form, group, entry, main, order
+            forms.append(form)
+            numbers += group, entry, main, order
+        if len(forms) >= _BATCH:
+            yield forms, numbers
+            forms, numbers = [], []
+    yield forms, numbers
 
 
 def _uses(words: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:
@@ -81,13 +88,12 @@ def _uses(words: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:
     return distinct, words[last], words[first & last]
 
 
-def _analyse(rows: list[tuple[str, int, int, bool, int]], words: _Words) -> _Batch:
-    texts, *columns = zip(*rows, strict=True)
-    group, entry, main, order = np.array(columns, np.int64)
-    types, owners = words.number(list(texts))
+def _analyse(forms: list[str], numbers: list[int], words: _Words) -> _Batch:
+    group, entry, main, order = np.array(numbers, np.int64).reshape(-1, 4).T
+    types, owners = words.number(forms)
     facts = words.facts[types]
     length, letters, capitals = (
-        np.bincount(owners, facts[:, column], len(rows)).astype(np.int64) for column in range(3)
+        np.bincount(owners, facts[:, column], len(forms)).astype(np.int64) for column in range(3)
     )
     acronym = (np.maximum(letters, capitals) <= ACRONYM_LETTERS) & (
         (capitals >= 2) | (letters <= 2)
@@ -123,10 +129,8 @@ def _grow(pieces: Ints, lengths: Ints, size: int) -> tuple[Ints, Ints, Ints]:
 
 def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie]:
     """The vocabulary, its counts (terms that hold a word, end in it, are it), and the trie."""
-    words, rows = _Words(), _spelt_out(terms)
-    batches = [_analyse([("", 0, 0, False, 0)], words)]  # so that no terms at all need no case
-    while batch := list(islice(rows, _BATCH)):
-        batches.append(_analyse(batch, words))
+    words = _Words()
+    batches = [_analyse(forms, numbers, words) for forms, numbers in _spelt_out(terms)]
     size = len(words.vocabulary)
     uses = zip(*(each.uses for each in batches), strict=True)
     counts = np.stack([np.bincount(np.concatenate(each), minlength=size) for each in uses], 1)
