@@ -18,7 +18,7 @@ from bench import harness
 
 class Benchmark(NamedTuple):
     title: str
-    peers: tuple[str, ...]  # whose its ratios are, from left to right
+    peers: tuple[str, ...]  # whose its ratios are, from left to right; none if each row says
     takes: str  # the option that points it at a user's data
     quick: str
     quick_own: str = ""  # the quick options with a user's data
@@ -35,7 +35,11 @@ class Row(NamedTuple):
 BENCHMARKS = {
     "crf": Benchmark("CRF training", ("CRFsuite",), "corpus", "--cases ncbi-l2 ncbi-l1"),
     "pipeline": Benchmark(
-        "Train and tag", ("sklearn-crfsuite",), "corpus", *["--words 500000"] * 2
+        "Train and tag",
+        ("sklearn-crfsuite",),
+        "corpus",
+        *["--words 1000000"] * 2,
+        "--cases plain text everything kinds",
     ),
     "estimator": Benchmark(
         "seqcrf.CRF",
@@ -43,12 +47,13 @@ BENCHMARKS = {
         "corpus",
         "--cases tutorial --corpora ncbi",
         "--cases tutorial",
-        "--cases tutorial small",
+        "--cases tutorial small metrics",
     ),
     "skipgram": Benchmark(
         "Skip-gram", ("gensim", "word2vec"), "text", "--cases 1M", full="--cases 1M 17M one-thread"
     ),
     "kmeans": Benchmark("k-means", ("scikit-learn", "faiss"), "text", *["--cases words-20k"] * 2),
+    "everyday": Benchmark("Everyday", (), "corpus", *["--cases formats text vectors reports"] * 2),
 }
 FETCHED = [harness.ROOT / name / "NCBItrainset_corpus.txt" for name in ("ncbi-disease", "ncbi")]
 NO_DATA = f"""\
@@ -71,8 +76,12 @@ def rows_of(benchmark, lines):
             re.fullmatch(r"([\d.,]+)x" if name == "ratio" else r".* \(([\d.,]+)x\)", cell)
             for name, cell in zip(header, cells, strict=False)
         ]
-        for peer, ratio in zip(benchmark.peers, filter(None, found), strict=False):
-            yield Row(benchmark.title, case, peer, float(ratio[1].replace(",", "")))
+        ratios = [float(each[1].replace(",", "")) for each in found if each]
+        case, _, named = case.partition(", beside ")
+        if named:  # a column for each size, of which the largest is the one that users wait for
+            yield Row(benchmark.title, case, named, ratios[-1])
+        for peer, ratio in zip(benchmark.peers, ratios, strict=False):
+            yield Row(benchmark.title, case, peer, ratio)
 
 
 def run(name, arguments):
@@ -97,15 +106,18 @@ def markdown(rows):
 def draw(rows, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 1.2 + 0.3 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(10, 1.2 + 0.25 * len(rows)), layout="constrained")
     axes, titles = figure.subplots(), list(dict.fromkeys(row.benchmark for row in rows))
     colours = [f"C{titles.index(row.benchmark)}" for row in rows]
-    bars = axes.barh(range(len(rows)), [row.ratio for row in rows], color=colours)
+    ratios = [max(row.ratio, 0.05) for row in rows]
+    bars = axes.barh(range(len(rows)), [ratio - 1 for ratio in ratios], left=1, color=colours)
     axes.bar_label(bars, [f"{row.ratio:.1f}x {row.peer}" for row in rows], padding=4)
     axes.set_yticks(range(len(rows)), [f"{row.benchmark}: {row.case}" for row in rows])
     axes.axvline(1, color="grey", linestyle=":", zorder=0)
-    axes.set(xlim=(0, 1.4 * max(1, *(row.ratio for row in rows))), ylim=(len(rows) - 0.4, -0.6))
-    axes.set_xlabel("The peer's time or memory over seqcrf's; past the dots, seqcrf is ahead")
+    axes.set_xscale("log")
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.set(xlim=(min(1, *ratios) / 4, 5 * max(1, *ratios)), ylim=(len(rows) - 0.4, -0.6))
+    axes.set_xlabel("The peer's time or memory over seqcrf's; right of the dots, seqcrf is ahead")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
 
