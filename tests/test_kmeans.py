@@ -126,11 +126,28 @@ def test_iterations_match_reference(n, d, k, sweeps, dtype):
     np.testing.assert_allclose(result.trace, trace, rtol=1e-6)
 
 
-def test_it_stops_at_the_first_small_fall_or_at_the_limit():
+@pytest.mark.parametrize(
+    ("falls", "settled"),
+    [
+        ([], False),
+        ([0], True),
+        ([500, 2], False),  # the last is itself too large
+        ([2, 0.9], True),
+        ([1, 0.9], False),  # small, but hardly shrinking
+        ([0.1, 0.2], False),
+        ([0.22, 0.1], True),
+    ],
+)
+def test_it_stops_when_little_is_left_to_fall(falls, settled):
+    trace = 1000 + np.cumsum([0, *falls[::-1]])[::-1]
+    assert refining.has_settled(trace.tolist(), 0.001) == settled
+
+
+def test_it_stops_near_the_end_or_at_the_limit():
     points = cloud(3000, 10)
-    trace = np.array(kmeans.fit(points, 50, tolerance=0.002).trace)
-    falls = 1 - trace[1:] / trace[:-1]
-    assert (falls[:-1] > 0.002).all() and 0 < falls[-1] <= 0.002
+    trace, whole = kmeans.fit(points, 50).trace, kmeans.fit(points, 50, tolerance=0).trace
+    assert len(trace) < len(whole) and trace == whole[: len(trace)]
+    assert trace[-1] < 1.005 * whole[-1]
     result = kmeans.fit(points, 50, max_iterations=2)
     assert (result.stop_reason, result.trace) == ("max_iterations", tuple(trace[:3]))
     assert_consistent(points, result)

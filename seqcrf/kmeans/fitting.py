@@ -14,7 +14,7 @@ from seqcrf.kmeans.seeding import seed_rows
 from seqcrf.native.workers import Workers
 
 MAX_ITERATIONS = 120  # as in De Vine et al.
-TOLERANCE = 3e-4
+TOLERANCE = 1e-3
 
 
 def fit(
@@ -29,7 +29,7 @@ def fit(
 ) -> Clustering:
     """Cluster the rows of `points` around k centres. The result does not depend on `threads`.
 
-    It stops when an iteration lowers the inertia by at most the share `tolerance`. With no `sweeps`
+    It stops when the inertia has about the share `tolerance` left to fall. With no `sweeps`
     of Hartigan's transfers, an iteration is Lloyd's alone.
 
     With fewer than k distinct points each is a centre, and the spare centres are unused repeats.

@@ -46,12 +46,24 @@ class Clustering:
 
 
 @kernel
-def _add_offsets(points: Floats, near: Ints, centres: Floats, offsets: Floats) -> None:
-    """Summing x - c(x), and not x, keeps the digits of points far from the origin."""
+def _move_to_means(
+    points: Floats,
+    labels: Ints,
+    sizes: Ints,
+    centres: Floats,
+    offsets: Floats,
+    first: int,
+    last: int,
+) -> None:
+    """For clusters first to last. Summing x - c, and not x, keeps digits far from the origin."""
     for i in range(len(points)):
-        x, centre, offset = points[i], centres[near[i, 0]], offsets[near[i, 0]]
-        for j in range(len(x)):
-            offset[j] += x[j] - centre[j]
+        if first <= labels[i] < last:
+            x, centre, offset = points[i], centres[labels[i]], offsets[labels[i]]
+            for j in range(len(x)):
+                offset[j] += x[j] - centre[j]
+    for c in range(first, last):
+        for j in range(centres.shape[1]):
+            centres[c, j] += offsets[c, j] / max(sizes[c], 1)
 
 
 @inline
@@ -82,19 +94,21 @@ def _transfer(points: Floats, near: Ints, centres: Floats, sizes: Ints) -> None:
             _pull(centres[b], x, 1 / sizes[b])
 
 
-def _move_centres(
-    points: Floats, near: Ints, centres: Floats, sizes: Ints, sweeps: int, workers: Workers
-) -> None:
-    """To their means, and on with each transfer. Each depends on the last, so one thread works."""
+def _sweep(points: Floats, near: Ints, centres: Floats, sizes: Ints, workers: Workers) -> None:
+    """Each transfer depends on the last, so one thread works."""
     step = max(_NUMBERS_PER_CALL // points.shape[1], 1)
-    runs = [slice(first, first + step) for first in range(0, len(points), step)]
-    offsets = np.zeros(centres.shape)
-    for run in runs:
-        _add_offsets(points[run], near[run], centres, offsets)
-    centres += offsets / np.maximum(sizes, 1)[:, None]
-    for run in runs * sweeps:
+    for first in range(0, len(points), step):
         workers.stop_if_abandoned()
-        _transfer(points[run], near[run], centres, sizes)
+        _transfer(points[first : first + step], near[first : first + step], centres, sizes)
+
+
+def has_settled(trace: list[float], tolerance: float) -> bool:
+    """Whether the last fall in inertia is within the tolerance, and so is the sum of those to come.
+
+    If they shrink at the latest rate, r = last / before, that sum is last r / (1 - r).
+    """
+    *_, before, last = np.inf, np.inf, *-np.diff(trace) / (trace[-1] or 1)
+    return bool(last <= 0 or (last <= tolerance and last**2 <= tolerance * (before - last)))
 
 
 def refine(
@@ -106,7 +120,7 @@ def refine(
     tolerance: float,
     workers: Workers,
 ) -> Clustering:
-    """Iterate from `seeds`, until the inertia falls by at most the share `tolerance`.
+    """Iterate from `seeds`, until the inertia has about the share `tolerance` left to fall.
 
     `size` is that of the points' largest coordinate.
     """
@@ -121,11 +135,14 @@ def refine(
             trace.append(float(own.sum(dtype=np.float64)))
             sizes = np.bincount(labels, minlength=k)
             empty = np.flatnonzero(sizes == 0)[: np.count_nonzero(own)]
-            if len(trace) > 1 and trace[-1] >= (1 - tolerance) * trace[-2] and not len(empty):
+            if has_settled(trace, tolerance) and not len(empty):
                 return Clustering(centres, labels, tuple(trace), "converged")
             if len(trace) > max_iterations:
                 return Clustering(centres, labels, tuple(trace), "max_iterations")
-            _move_centres(points, near, centres, sizes, sweeps, workers)
+            offsets = np.zeros(centres.shape)
+            workers.split(_move_to_means, k, points, labels, sizes, centres, offsets)
+            for _ in range(sweeps):
+                _sweep(points, near, centres, sizes, workers)
             if len(empty):
                 centres[empty] = points[(-own).argsort(kind="stable")[: len(empty)]]
             bar.update(len(trace))

@@ -25,8 +25,8 @@ from seqcrf.native.simd import LANES32, load
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
 
-_ROUND = 64  # centres at most: whole panels of any width
-_SPARE = 1.25  # candidates for each trial, since some are rejected
+_ROUND = 128  # centres at most: whole panels of any width
+_SPARE = 1.125  # candidates for each trial, since some are rejected
 
 
 def sample_size(k: int) -> int:
