@@ -50,7 +50,11 @@ BENCHMARKS = {
         "--cases tutorial small metrics",
     ),
     "skipgram": Benchmark(
-        "Skip-gram", ("gensim", "word2vec"), "text", "--cases 1M", full="--cases 1M 17M one-thread"
+        "Skip-gram",
+        ("gensim", "word2vec"),
+        "text",
+        "--cases 1M",
+        full="--cases 1M 17M one-thread 50d 300d",
     ),
     "kmeans": Benchmark("k-means", ("scikit-learn", "faiss"), "text", *["--cases words-20k"] * 2),
     "everyday": Benchmark("Everyday", (), "corpus", *["--cases formats text vectors reports"] * 2),
