@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from seqcrf.errors import InputError
@@ -96,7 +97,7 @@ def pair(
     pairs = list(zip(gold, predicted, strict=True))
     for truth, guess in pairs:
         if truth.text != guess.text:
-            at = len(commonprefix([truth.text, guess.text]))  # noqa: RUF071
+            at = sum(takewhile(bool, map(eq, truth.text, guess.text)))
             raise InputError(
                 f"gold document {truth.id!r} has {truth.text[at : at + 30]!r} at character {at}, "
                 f"but predicted document {guess.id!r} has {guess.text[at : at + 30]!r}; "
