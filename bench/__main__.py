@@ -120,7 +120,7 @@ def draw(rows, path):
     axes.axvline(1, color="grey", linestyle=":", zorder=0)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set(xlim=(min(1, *ratios) / 4, 5 * max(1, *ratios)), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlim=(min(1, *ratios) / 10, 8 * max(1, *ratios)), ylim=(len(rows) - 0.4, -0.6))
     axes.set_xlabel("The peer's time or memory over seqcrf's; right of the dots, seqcrf is ahead")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
