@@ -24,7 +24,7 @@ _OWN_SHAPE = {
     "sentences": [[(int, int)]],
     "meta": {key: shape for key, (shape, _) in meta.KEYS.items()},
 }
-_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 # JSON allows these inside a string, but str.splitlines would cut the line there.
 _SEPARATORS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
