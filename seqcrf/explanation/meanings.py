@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from seqcrf.arrays import Ints
+from seqcrf.features.templates import subject_of
 from seqcrf.model.tagger import Model
 
 if TYPE_CHECKING:  # a model with no clusters need not load their code
@@ -14,14 +15,9 @@ if TYPE_CHECKING:  # a model with no clusters need not load their code
 _COMMON_WORDS = 20_000  # rarer ones say little to a reader
 
 
-def subject(name: str) -> str:
-    """What a set of centres sorts: "words1" for "words1/256"."""
-    return name.partition("/")[0]
-
-
 def _space(clusters: "Clusters", name: str) -> "Vectors":
     """The vectors that a set of centres is named for, or else the last, as sequences use."""
-    number = subject(name).removeprefix("words")
+    number = subject_of(name).removeprefix("words")
     return clusters.spaces[int(number) - 1 if number.isdigit() else -1]
 
 
@@ -58,7 +54,7 @@ class Meanings:
         return self._known[template, value]
 
     def _nearest(self, clusters: "Clusters", name: str, number: int) -> list[str]:
-        if subject(name) == "spelling":  # any members will do: they look alike
+        if subject_of(name) == "spelling":  # any members will do: they look alike
             if name not in self._spellings:
                 words = vocabulary(self._model, clusters, name)[:_COMMON_WORDS]
                 self._spellings[name] = words, clusters.of_words(name, words)

@@ -10,9 +10,10 @@ import numpy as np
 
 from seqcrf.arrays import Ints
 from seqcrf.errors import InputError
-from seqcrf.explanation.meanings import subject, vocabulary
+from seqcrf.explanation.meanings import vocabulary
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters
+from seqcrf.features.templates import subject_of
 from seqcrf.model.tagger import Model
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
@@ -71,8 +72,8 @@ def _chosen(held: list[str], names: list[str], has_text: bool) -> list[str]:
         if name not in held:
             raise InputError(f"the model has no clusters {name!r}; choose from {', '.join(held)}")
     by_size = sorted(held, key=lambda name: int(name.partition("/")[2]))
-    wanted = list(dict.fromkeys(names) or {subject(name): name for name in by_size}.values())
-    possible = [name for name in wanted if has_text or subject(name) not in _OF_SEQUENCES]
+    wanted = list(dict.fromkeys(names) or {subject_of(name): name for name in by_size}.values())
+    possible = [name for name in wanted if has_text or subject_of(name) not in _OF_SEQUENCES]
     if not possible or (names and possible != wanted):
         raise InputError("a model holds no sentences or bigrams; give some text to sort into them")
     return possible
@@ -81,13 +82,13 @@ def _chosen(held: list[str], names: list[str], has_text: bool) -> list[str]:
 def _sorted_into(clusters: Clusters, name: str, batch: Batch) -> tuple[Ints, Iterable[str]]:
     """The cluster of each thing in the batch that this set of centres sorts, and the things."""
     tokens = batch.tokens
-    if subject(name) == "sentences":
+    if subject_of(name) == "sentences":
         first, last = tokens.sentences[:-1], tokens.sentences[1:] - 1
         extents = map(slice, tokens.starts[first].tolist(), tokens.ends[last].tolist())
         return clusters.of_tokens(name, batch)[first], map(tokens.text.__getitem__, extents)
     distinct, places = np.unique(batch.words, return_inverse=True)
     words = [batch.types.words[row] for row in distinct.tolist()]
     forms = np.array(list(map(normalise, words)), object)[places].tolist()
-    if subject(name) == "bigrams":
+    if subject_of(name) == "bigrams":
         return clusters.of_tokens(name, batch)[:-1], map(" ".join, pairwise(forms))
     return clusters.of_words(name, words)[places], forms

@@ -16,7 +16,14 @@ from seqcrf.archive import Tree, checked, checked_strings
 from seqcrf.arrays import Floats, Ints, owners_of
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.features.batch import Batch, Words
-from seqcrf.features.templates import Marks, Template, TokenTemplate, WordTemplate, as_number
+from seqcrf.features.templates import (
+    Marks,
+    Template,
+    TokenTemplate,
+    WordTemplate,
+    as_number,
+    subject_of,
+)
 from seqcrf.native.tables import KeyTable
 from seqcrf.native.workers import Workers
 from seqcrf.progress import Bar
@@ -65,13 +72,13 @@ class Clusters:
     ) -> Self:
         """Fit those of the named templates that need centres, on the training tokens."""
         blank = cls(spaces, {})
-        names = [name for name in names if _subject(name) in blank.subjects]
+        names = [name for name in names if subject_of(name) in blank.subjects]
         points = {
-            subject: blank._sample(subject, batch, seed) for subject in set(map(_subject, names))
+            subject: blank._sample(subject, batch, seed) for subject in set(map(subject_of, names))
         }
 
         def one(name: str) -> Floats:
-            own, count = points[_subject(name)], int(name.partition("/")[2])
+            own, count = points[subject_of(name)], int(name.partition("/")[2])
             return kmeans.fit(own, min(count, len(own)), seed=seed, threads=1).centres
 
         centres = {}
@@ -95,7 +102,7 @@ class Clusters:
             for number in range(1, len(self.spaces) + 1)
         }
         for name in self.centres:
-            if _subject(name) in self._of_words:
+            if subject_of(name) in self._of_words:
                 found[name] = WordTemplate(partial(self._word_marks, name), as_number)
             else:
                 found[name] = TokenTemplate(partial(self.of_tokens, name))
@@ -107,11 +114,13 @@ class Clusters:
 
     def of_tokens(self, name: str, batch: Batch) -> Ints:
         """The cluster of each token's sentence, or of the bigram that it opens."""
-        points, rows = batch.once(self._bigrams if _subject(name) == "bigrams" else self._sentences)
+        points, rows = batch.once(
+            self._bigrams if subject_of(name) == "bigrams" else self._sentences
+        )
         return np.append(self._finders[name].nearest(points), -1)[rows]
 
     def _word_marks(self, name: str, words: Words) -> Marks:
-        known, points = words.once(self._known[_subject(name)])
+        known, points = words.once(self._known[subject_of(name)])
         codes = np.full(len(words.written), -1)
         codes[known] = self._finders[name].nearest(points)
         return Marks(codes)
@@ -169,16 +178,12 @@ class Clusters:
             Vectors(checked_strings(space["words"]), space["matrix"]) for space in tree["spaces"]
         ]
         subjects = cls(spaces, {}).subjects
-        if any(_subject(name) not in subjects for name in tree["centres"]):
+        if any(subject_of(name) not in subjects for name in tree["centres"]):
             raise ValueError("it has centres of an unknown kind")
         centres = tree["centres"].items()
         return cls(
             spaces, {name: checked(each, np.float32, (None, None)) for name, each in centres}
         )
-
-
-def _subject(name: str) -> str:
-    return name.partition("/")[0]
 
 
 def _known(vectors_of: Callable[[list[str]], Floats], words: Words) -> tuple[Ints, Floats]:

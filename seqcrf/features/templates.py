@@ -25,6 +25,11 @@ def places(lengths: Ints) -> Ints:
     return found
 
 
+def subject_of(name: str) -> str:
+    """What a set of centres sorts, by its template's name: "words1" for "words1/256"."""
+    return name.partition("/")[0]
+
+
 class Marks(NamedTuple):
     """Word owners[i] has the code codes[i]. A negative code is no mark.
 
