@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from seqcrf.reference.spelling import pieces_of
 from seqcrf.text.lexicon import Term
-from seqcrf.text.spelling import APOSTROPHES, pieces_of, without_possessives, word_orders
+from seqcrf.text.spelling import APOSTROPHES, without_possessives, word_orders
 from seqcrf.text.tokeniser import Tokeniser, Tokens
 from seqcrf.text.trie import ACRONYM_LETTERS
 

@@ -7,36 +7,22 @@ and `match` walks the trie over the keys of a batch's tokens.
 import sys
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from seqcrf.archive import Tree, checked, checked_bounds, checked_strings
 from seqcrf.arrays import Ints, bounds_of
-from seqcrf.native.tables import MISSING, Slices, StringTable, packed
+from seqcrf.native.tables import MISSING, StringTable, packed
 from seqcrf.text.matching import END, KEY_WIDTH, Matches, find_matches
-from seqcrf.text.spelling import MAX_PIECES, capitals_in, pieces_of
+from seqcrf.text.pieces import MAX_PIECES
+from seqcrf.text.spelling import spell
 from seqcrf.text.tokeniser import Tokens
 from seqcrf.text.trie import Trie, build
 
 Term = tuple[str, str, str, bool]  # text, group or "", identifier or "", whether a main name
 
-
-class _Spelt(NamedTuple):
-    pieces: Slices  # of all the words, end to end
-    counts: Ints  # of each word's pieces
-    wholes: Slices  # each word's pieces, joined by spaces
-    capitals: list[int]
-
-
-@lru_cache(1)
-def _spelt(words: tuple[str, ...]) -> _Spelt:
-    """Each lexicon asks twice about the same new words, so the last answer is kept."""
-    split = list(map(pieces_of, words))
-    counts = np.fromiter(map(len, split), np.int64, len(words))
-    pieces, wholes = list(chain.from_iterable(split)), list(map(" ".join, split))
-    return _Spelt(packed(pieces), counts, packed(wholes), list(map(capitals_in, words)))
+_spelt = lru_cache(1)(spell)  # each lexicon asks twice about the same new words
 
 
 class Lexicon:
@@ -79,9 +65,9 @@ class Lexicon:
 
     def keys(self, words: Sequence[str]) -> Ints:
         """(words, KEY_WIDTH) what `match` needs to know of each word."""
-        pieces, counts, _, capitals = _spelt(tuple(words))
+        pieces, capitals = _spelt(tuple(words))
         keys = np.full((len(words), KEY_WIDTH), END, np.int32)
-        keys[np.arange(KEY_WIDTH) < counts[:, None]] = self._vocabulary.find(*pieces)
+        keys[np.arange(KEY_WIDTH) < pieces.counts[:, None]] = self._vocabulary.find(*pieces.each)
         keys[:, MAX_PIECES] = capitals
         return keys
 
@@ -98,7 +84,7 @@ class Lexicon:
 
     def word_counts(self, words: Sequence[str]) -> Ints:
         """(words, 3) in how many terms each word occurs, is the last word, is the whole term."""
-        found = self._vocabulary.find(*_spelt(tuple(words)).wholes)
+        found = self._vocabulary.find(*_spelt(tuple(words))[0].wholes)
         counts = np.zeros((len(words), 3), np.int32)
         counts[found != MISSING] = self._counts[found[found != MISSING]]
         return counts

@@ -13,7 +13,8 @@ from seqcrf.arrays import Ints
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.prefetch import prefetch
 from seqcrf.native.tables import MISSING
-from seqcrf.text.spelling import APOSTROPHES, MAX_PIECES
+from seqcrf.text.pieces import MAX_PIECES
+from seqcrf.text.spelling import APOSTROPHES
 from seqcrf.text.tokeniser import Tokens
 from seqcrf.text.trie import ANY_CASE, MAX_TERM_PIECES, Trie
 

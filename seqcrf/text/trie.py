@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.arrays import Ints, bounds_of, owners_of, ranges
-from seqcrf.native.tables import StringTable, packed
-from seqcrf.text.spelling import capitals_in, pieces_of, without_possessives, word_orders
+from seqcrf.native.tables import StringTable
+from seqcrf.text.spelling import spell, without_possessives, word_orders
 from seqcrf.text.tokeniser import Tokeniser
 
 MAX_TERM_PIECES = 100
@@ -48,15 +48,10 @@ class _Words:
         known = len(self._types)
         types = self._types.add(tokens.characters, tokens.starts, tokens.ends)
         words = self._types.strings(known)
-        split = list(map(pieces_of, words))
-        pieces = self.vocabulary.add(*packed([piece for each in split for piece in each]))
-        facts = [
-            list(map(len, split)),
-            [sum(map(str.isalpha, word)) for word in words],
-            list(map(capitals_in, words)),
-            self.vocabulary.add(*packed(list(map(" ".join, split)))),
-        ]
-        self.pieces = np.concatenate([self.pieces, pieces])
+        pieces, capitals = spell(words)
+        self.pieces = np.concatenate([self.pieces, self.vocabulary.add(*pieces.each)])
+        letters = [len(word) if word.isalpha() else sum(map(str.isalpha, word)) for word in words]
+        facts = [pieces.counts, letters, capitals, self.vocabulary.add(*pieces.wholes)]
         self.facts = np.concatenate([self.facts, np.array(facts, np.int64).T])
         return types, owners_of(tokens.documents)
 
