@@ -7,6 +7,7 @@ from typing import Any
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 from seqcrf import progress
 
@@ -54,5 +55,6 @@ def kernel(function: Compiled) -> Compiled:
 
 
 def inline(function: Compiled) -> Compiled:
-    """A part of a kernel, which only compiled code may call. It may take and return vectors."""
-    return numba.njit(forceinline=True, **_FLAGS)(function)
+    """A part of a kernel, which may take and return vectors. It gets no entry from Python, which
+    would take as long to compile as the part itself."""
+    return register_jitable(forceinline=True, **_FLAGS)(function)

@@ -11,7 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, lower_builtin, type_callable
 
 from seqcrf.native.emit import LANES32 as LANES32
 from seqcrf.native.emit import LANES64 as LANES64
@@ -121,15 +121,19 @@ def _binary(build: Callable[..., Any]) -> Any:
 
 
 def _define_operator(instruction: str, *operators: Any) -> None:
-    apply = _binary(lambda builder, a, b: getattr(builder, instruction)(a, b))
+    """Emitted in place: an overload would be a function to compile for each pair of types."""
 
-    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba wants the lambda's own signature
-        if isinstance(a, VectorType) or isinstance(b, VectorType):
-            return lambda a, b: apply(a, b)
-        return None
+    def result(a: Any, b: Any) -> Any:
+        return next((given for given in (a, b) if isinstance(given, VectorType)), None)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, lanewise = _lanewise(getattr(ir.IRBuilder, instruction), *signature.args)
+        return lanewise(context, builder, signature, args)
 
     for each in operators:
-        overload(each, jit_options={"forceinline": True})(choose)
+        type_callable(each)(lambda _: result)
+        for pair in (VectorType, VectorType), (VectorType, types.Any), (types.Any, VectorType):
+            lower_builtin(each, *pair)(emit)
 
 
 _define_operator("fadd", operator.add, operator.iadd)
