@@ -10,8 +10,10 @@ import numpy as np
 
 from seqcrf.arrays import Ints, bounds_of
 from seqcrf.native.jit import inline, kernel
+from seqcrf.native.prefetch import prefetch
 
 MISSING = -1
+_RUN = 32  # strings that are sent for together
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
 
 
@@ -112,6 +114,23 @@ def _same(stored: Ints, first: int, last: int, text: Ints, start: int, end: int)
     return i == end - start
 
 
+@inline
+def _approach(
+    slots: Ints, stored: Ints, bounds: Ints, text: Ints, starts: Ints, ends: Ints, homes: Ints
+) -> None:
+    """Find some strings' home slots, and send for what lies there, so that the waits overlap."""
+    for i in range(len(starts)):
+        code = 0
+        for at in range(np.uint64(starts[i]), np.uint64(ends[i])):
+            code = code * 1000003 + text[at]
+        homes[i] = _home_slot(slots, code)
+        prefetch(slots, homes[i])
+    for home in homes:
+        prefetch(bounds, slots[np.uint64(home)])
+    for home in homes:
+        prefetch(stored, bounds[np.uint64(max(slots[np.uint64(home)], 0))])
+
+
 @kernel
 def _number_strings(
     slots: Ints,
@@ -125,13 +144,12 @@ def _number_strings(
     out: Ints,
 ) -> tuple[int, int]:
     """Returns how many strings were numbered before room ran out, and the table's new size."""
-    mask = len(slots) - 1
+    mask, hashed = len(slots) - 1, 0
     for i in range(len(starts)):
-        start, end = starts[i], ends[i]
-        code = 0
-        for at in range(start, end):
-            code = code * 1000003 + text[at]
-        slot = _home_slot(slots, code)
+        if i == hashed:
+            hashed = min(i + _RUN, len(starts))
+            _approach(slots, stored, bounds, text, starts[i:hashed], ends[i:hashed], out[i:hashed])
+        start, end, slot = starts[i], ends[i], out[i]
         while slots[slot] != MISSING:
             if _same(stored, bounds[slots[slot]], bounds[slots[slot] + 1], text, start, end):
                 break
