@@ -63,6 +63,17 @@ def test_a_title_above_columns_with_no_header(read, title, delimiter):
     assert read("a.txt", title.format(delimiter) + rows) == [(t, "sign", "", True) for t in terms]
 
 
+@pytest.mark.parametrize("header", ["", "term\tgroup\n"])
+def test_markdown_fences_are_no_terms(read, header):
+    text = f"```tsv\n{header}fever\tsign\n```\n"
+    assert read("a.tsv", text) == [("fever", "sign", "", True)]
+
+
+def test_stray_quotes_in_separate_rows_are_part_of_their_terms(read):
+    found = read("a.tsv", 'group\tterm\nsign\t"wet lung\nsign\tcough\ntool\tneedle 2"\n')
+    assert [term[0] for term in found] == ['"wet lung', "cough", 'needle 2"']
+
+
 @pytest.mark.parametrize("title", ["Our signs:", "Our signs\n=========", "Signs:\n---\nTerm"])
 def test_a_title_above_a_list(read, title, caplog):
     assert [term[0] for term in read("a.txt", f"{title}\nfever\nrash\n")] == ["fever", "rash"]
@@ -220,6 +231,8 @@ def test_the_name_is_the_group_of_terms_with_none(tmp_path):
         ("a.owl", '<?xml version="1.0"?>', "XML"),
         ("a.csv", "fever\nPain, Chest\n", "line 2: this comma"),
         ("a.csv", "term,group\nPain, Chest,sign\n", "line 2: 3 columns"),
+        ("a.tsv", 'term\tgroup\n"high\nswinging\nfever"\tsign\n', "line 2: a cell holds a line"),
+        ("a.txt", 'cough\n"high\nfever"\n', "line 2: a cell holds a line break"),
         ("a.csv", 'term,group\n"fever,sign\ncough,sign\n', "line 2: bad quoting"),
         ("a.csv", "term,group\n,sign\n", "line 2: this row has no term"),
         ("a.tsv", "".join(f"a{i}\tb{i}\n" for i in range(300)), "line 257: over 256 groups"),

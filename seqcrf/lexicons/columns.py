@@ -15,6 +15,22 @@ from seqcrf.text.lexicon import Term
 MAX_GROUPS = 256
 
 
+def _refuse_broken_cells(path: Path, lines: Lines, delimiter: str) -> Lines:
+    """Between tabs or bars a stray quote is part of its term. But where one opens a line's last
+    cell and the next closes a line's first, a spreadsheet has saved a cell with a line break."""
+    opened = None
+    for number, line in lines:
+        if '"' in line:
+            cells = line.split(delimiter) if delimiter else [line]
+            first, last = cells[0].strip(), cells[-1].strip()
+            if opened and first.endswith('"') and first.count('"') % 2:
+                raise InputError("a cell holds a line break; put it on one line", path, opened)
+            opened = number if last.startswith('"') and last.count('"') % 2 else None
+        elif opened and delimiter in line:
+            opened = None
+        yield number, line
+
+
 def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
     if head and head[0].lstrip().startswith(("<?xml", "<rdf", '{"', '["')):
         raise InputError("XML and JSON are not lexicon layouts; use the OBO or TSV download", path)
@@ -22,7 +38,8 @@ def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
     pick = itemgetter(*(layout.places.get(role, layout.width) for role in HEADINGS))
     padding = [""] * (layout.width + 1)  # an absent column reads one of these
     groups: dict[str, str] = {}
-    for number, line in islice(lines, layout.skipped, None):
+    rows = _refuse_broken_cells(path, islice(lines, layout.skipped, None), layout.delimiter)
+    for number, line in rows:
         if "#" in line and is_comment(line):
             continue
         try:

@@ -11,12 +11,12 @@ Lines = Iterable[tuple[int, str]]
 
 
 def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
-    """The lines that are not blank, without their line ends."""
+    """The lines that are not blank or a Markdown fence, without their line ends."""
     with open_text(path) as stream:
         for number, line in enumerate(stream, 1):
             if "\0" in line:
                 raise InputError("not UTF-8 text; save it as UTF-8", path, number)
-            if not line.isspace():
+            if not (line.isspace() or line.startswith("```")):
                 yield number, line.rstrip("\r\n")
 
 
