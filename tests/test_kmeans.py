@@ -76,7 +76,7 @@ def floors_of(points, centres):
     found = np.empty((len(points), panels.terms.shape[1]), np.float32)
     floors.fill_floors(points, panels, pairs, terms, found)
     found, (_, unit, e, _) = found[:, : len(centres)], panels.rounding
-    ceilings = floors.ceiling.py_func(found, terms[:, [floors.ERROR]], e)
+    ceilings = floors.ceiling(found, terms[:, [floors.ERROR]], e)
     return found, reference.squared_distances(points, centres) * unit, ceilings
 
 
