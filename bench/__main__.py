@@ -39,7 +39,7 @@ BENCHMARKS = {
         ("sklearn-crfsuite",),
         "corpus",
         *["--words 1000000"] * 2,
-        "--cases plain text everything kinds",
+        "--cases plain text everything kinds --words 1000000",
     ),
     "estimator": Benchmark(
         "seqcrf.CRF",
@@ -149,7 +149,8 @@ def main():
     parser.add_argument("--corpus", type=existing, help="your own labelled corpus")
     parser.add_argument("--text", type=existing, help="your own unlabelled text")
     parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
-    parser.add_argument("--full", action="store_true", help="every timed case, three times")
+    parser.add_argument("--full", action="store_true", help="every timed case")
+    parser.add_argument("--repeats", type=int, help="of each; by default 1, or 3 with --full")
     options = parser.parse_args()
     harness.OUT.mkdir(exist_ok=True)
     try:
@@ -160,8 +161,9 @@ def main():
     for name in options.only:
         benchmark = BENCHMARKS[name]
         own = data[benchmark.takes]
-        quick = f"{benchmark.quick_own if own else benchmark.quick} --repeats 1"
-        arguments = (benchmark.full if options.full else quick).split()
+        quick = benchmark.quick_own if own else benchmark.quick
+        repeats = options.repeats or (3 if options.full else 1)
+        arguments = f"{benchmark.full if options.full else quick} --repeats {repeats}".split()
         found, succeeded = run(name, arguments + [f"--{benchmark.takes}={own}"] * bool(own))
         rows += found
         failed += [name] * (not succeeded)
