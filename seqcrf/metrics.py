@@ -135,7 +135,9 @@ def _aligned(y_true: Labelled, y_pred: Labelled) -> tuple[list[list[Any]], list[
     )
     if len(true) != len(predicted):
         raise InputError(f"y_true has {len(true)} sequences, and y_pred {len(predicted)}")
-    for number in compress(range(len(true)), map(ne, map(len, true), map(len, predicted))):
+    uneven = list(map(ne, map(len, true), map(len, predicted)))
+    if any(uneven):
+        number = uneven.index(True)
         raise InputError(
             f"sequence {number} has {len(true[number])} labels in y_true, and "
             f"{len(predicted[number])} in y_pred"

@@ -30,12 +30,12 @@ def _texts(model: Model, random: Generator) -> list[Document]:
 
 
 def _problems(model: Model, random: Generator) -> Iterator[Problem]:
-    batch, scores = model.scored(_texts(model, random))
+    batch, scores, _ = model.scored(_texts(model, random))
     yield scores[:, : model.chain.labels].copy(), model.chain, crf.Sequences(batch.tokens.sentences)
 
 
 def _token_scores(model: Model, random: Generator) -> Pairs:
-    batch, scores = model.scored(_texts(model, random))
+    batch, scores, _ = model.scored(_texts(model, random))
     attributes, weights, _ = weighted_attributes(model, batch)
     yield scores[:, : model.chain.labels], attributes @ weights
 
@@ -47,11 +47,11 @@ def _confidences(model: Model, random: Generator) -> Pairs:
         edges[0, 0] = -np.inf  # so that even a jumble of words opens with a mention
     model = replace(model, chain=crf.Chain(model.chain.transitions, edges))
     for document in _texts(model, random):
-        batch, scores = model.scored([document])
+        batch, scores, path = model.scored([document])
         if len(batch.tokens.sentences) > 2 or model.chain.labels ** len(batch) > MOST_PATHS:
             continue
         paths, totals = plain_crf.all_paths(scores[:, : model.chain.labels], model.chain)
-        best = paths[(paths == model.best_labels([document])[1]).all(axis=1)][0]
+        best = paths[(paths == path).all(axis=1)][0]
         chances = np.exp(totals - np.logaddexp.reduce(totals))
         spans = map(slice, *model.coding.decode(best)[:2])
         expected = [chances[(paths[:, own] == best[own]).all(axis=1)].sum() for own in spans]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from scipy.sparse import csr_array
 
 from seqcrf.arrays import Floats, Ints
-from seqcrf.crf import Sequences, forward_backward, viterbi
+from seqcrf.crf import Sequences, forward_backward
 from seqcrf.errors import InputError
 from seqcrf.explanation.meanings import Meanings
 from seqcrf.explanation.reasons import Explanation, Reason, Term
@@ -48,12 +48,11 @@ class _Stretch(NamedTuple):
 
 class _Explainer:
     def __init__(self, model: Model, document: Document) -> None:
-        batch, scores = model.scored([document])
+        batch, scores, self.path = model.scored([document])
         self._model, self._tokens, self._meanings = model, batch.tokens, Meanings(model)
         self._words, self._names = batch.tokens.words(), model.coding.labels
         self._scores = scores[:, : model.chain.labels].copy()
         sequences, bounds = Sequences(batch.tokens.sentences), batch.tokens.sentences.tolist()
-        self.path = viterbi(scores, model.chain, sequences)
         forward_backward(scores, model.chain, sequences)
         self._marginals, self._openings = scores, set(bounds)
         self._chosen: list[int] = self.path.tolist()

@@ -84,21 +84,17 @@ class Model:
         from seqcrf.model.alternatives import best_taggings
 
         documents = [_as_document(text, 1)]
-        batch, scores = self.scored(documents)
+        batch, scores, _ = self.scored(documents)
         paths, chances = best_taggings(scores, self.chain, batch.tokens.sentences, n)
         tagged = [self._tagged(documents, batch, scores.copy(), path)[0] for path in paths]
         return list(zip(tagged, chances.tolist(), strict=True))
 
-    def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats]:
-        """The documents' tokens, and each label's score at each."""
-        return self._labelled(documents)[:2]
-
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
-        batch, _, path = self._labelled(documents)
+        batch, _, path = self.scored(documents)
         return batch.tokens, path
 
-    def _labelled(self, documents: Sequence[Document]) -> tuple[Batch, Floats, Ints]:
-        """The tokens, their scores and the best path."""
+    def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats, Ints]:
+        """The documents' tokens, each label's score at each, and the best path."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
         batch = self._batch_of(tokens)
         scores, sentences = self.scorer.scores(batch), batch.once(_sentences)
@@ -122,7 +118,7 @@ class Model:
         return batch
 
     def _tag_batch(self, documents: list[Document]) -> list[Document]:
-        return self._tagged(documents, *self._labelled(documents))
+        return self._tagged(documents, *self.scored(documents))
 
     def _tagged(
         self, documents: list[Document], batch: Batch, scores: Floats, path: Ints

@@ -27,14 +27,14 @@ def test_it_learns(model, full_model, notes):
 
 
 def test_tagging_gives_the_scores_that_training_sees(full_model, notes):
-    batch, scores = full_model.scored(notes[38:42])
+    batch, scores, _ = full_model.scored(notes[38:42])
     matrix, weights, _ = weighted_attributes(full_model, batch)
     assert np.allclose(scores[:, : weights.shape[1]], matrix @ weights, rtol=0, atol=1e-10)
 
 
 def test_confidences_and_n_best_equal_enumeration(model):
     text = "severe chest pain aspirin"
-    batch, scores = model.scored([Document("", text)])
+    batch, scores, _ = model.scored([Document("", text)])
     paths, totals = all_paths(scores[:, : model.chain.labels], model.chain)
     chances = np.exp(totals - np.logaddexp.reduce(totals))
     ranked = model.n_best(text, 6)
