@@ -110,17 +110,18 @@ def markdown(rows):
 def draw(rows, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 1.2 + 0.25 * len(rows)), layout="constrained")
+    figure = Figure(figsize=(12, 1.2 + 0.25 * len(rows)), layout="constrained")
     axes, titles = figure.subplots(), list(dict.fromkeys(row.benchmark for row in rows))
     colours = [f"C{titles.index(row.benchmark)}" for row in rows]
     ratios = [max(row.ratio, 0.05) for row in rows]
-    bars = axes.barh(range(len(rows)), [ratio - 1 for ratio in ratios], left=1, color=colours)
-    axes.bar_label(bars, [f"{row.ratio:.1f}x {row.peer}" for row in rows], padding=4)
+    axes.barh(range(len(rows)), [ratio - 1 for ratio in ratios], left=1, color=colours)
+    for at, row in enumerate(rows):
+        axes.text(1.08 * max(row.ratio, 1), at, f"{row.ratio:.1f}x {row.peer}", va="center")
     axes.set_yticks(range(len(rows)), [f"{row.benchmark}: {row.case}" for row in rows])
     axes.axvline(1, color="grey", linestyle=":", zorder=0)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set(xlim=(min(1, *ratios) / 10, 8 * max(1, *ratios)), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlim=(min(1, *ratios) / 1.5, 8 * max(1, *ratios)), ylim=(len(rows) - 0.4, -0.6))
     axes.set_xlabel("The peer's time or memory over seqcrf's; right of the dots, seqcrf is ahead")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
