@@ -189,7 +189,8 @@ def scores(corpus, train, dev, options):
     ):
         functions = [getattr(module, name) for module in (sklearn_crfsuite.metrics, metrics)]
         functions = [partial(each, dev[1][:size], predicted[:size], **given) for each in functions]
-        yield f"{name}, {size:,} sentence{'s' * (size > 1)}", *timed(functions, call, 3 * options.repeats)
+        case = f"{name}, {size:,} sentence{'s' * (size > 1)}"
+        yield case, *timed(functions, call, 3 * options.repeats)
 
 
 TIMES = ("sklearn-crfsuite", "seqcrf", "Ratio")
