@@ -150,7 +150,7 @@ def main():
     parser.add_argument("--corpus", type=existing, help="your own labelled corpus")
     parser.add_argument("--text", type=existing, help="your own unlabelled text")
     parser.add_argument("--only", nargs="+", choices=list(BENCHMARKS), default=list(BENCHMARKS))
-    parser.add_argument("--full", action="store_true", help="every timed case")
+    parser.add_argument("--full", action="store_true", help="add the long cases")
     parser.add_argument("--repeats", type=int, help="of each; by default 1, or 3 with --full")
     options = parser.parse_args()
     harness.OUT.mkdir(exist_ok=True)
