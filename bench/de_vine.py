@@ -11,14 +11,14 @@ from itertools import islice
 from bench import papers
 from bench.harness import CORPORA
 from bench.papers import NCBI, say, show, three
-from seqcrf.evaluation.comparing import measure
-from seqcrf.evaluation.comparison import DIFFERENCE_COLUMNS
+from seqcrf.base.files import expand, open_text
+from seqcrf.base.tabulation import Figure, Table
+from seqcrf.evaluation.compare import measure
 from seqcrf.evaluation.embeddings import OWN_TEXT, missing, spaces_from
 from seqcrf.evaluation.experiment import Experiment, System
+from seqcrf.evaluation.standings import DIFFERENCE_COLUMNS
 from seqcrf.features.groups import parse
-from seqcrf.files import expand, open_text
 from seqcrf.model.sources import gather
-from seqcrf.tabulation import Figure, Table
 from seqcrf.text.document import Document
 
 OWN = "training set"

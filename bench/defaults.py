@@ -10,13 +10,13 @@ import numpy as np
 import seqcrf
 from bench import harness, papers
 from bench.harness import CORPORA
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.evaluation.embeddings import spaces_from
 from seqcrf.features import groups
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
 from seqcrf.model.sources import gather
 from seqcrf.model.training import read_corpus
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING
 
 MEDIC, DRUGS = "CTD_diseases.tsv.gz", "drugs.txt.gz"
 # name: pattern of files, its parts, the label to merge into, folds, lexicons

@@ -23,8 +23,8 @@ import seqcrf
 from bench import harness
 from bench.format_peers import PEERS
 from seqcrf import formats, holographic
+from seqcrf.base.files import open_text
 from seqcrf.embedding import Settings, Vectors, embed, read_vectors
-from seqcrf.files import open_text
 from seqcrf.lexicons import read_lexicon
 from seqcrf.sequences import sequence_vectors
 from seqcrf.text.tokeniser import Tokeniser

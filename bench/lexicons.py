@@ -18,8 +18,8 @@ from bench.harness import CORPORA, arguments, in_turns, print_header, print_row,
 from seqcrf import train
 from seqcrf.formats import read
 from seqcrf.lexicons import read_lexicon
+from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.native.tables import StringTable
-from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokeniser
 
 MEDIC = CORPORA / "lexicons" / "CTD_diseases.tsv.gz"

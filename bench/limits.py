@@ -19,18 +19,18 @@ import numpy as np
 import seqcrf
 from bench import harness
 from seqcrf import crf, holographic, kmeans, skipgram
-from seqcrf.arrays import aligned_zeros, bounds_of, round_up
+from seqcrf.base.arrays import aligned_zeros, bounds_of, round_up
 from seqcrf.crf.attributes import Matrix
-from seqcrf.crf.blocks import Block
 from seqcrf.crf.data import seen_support
-from seqcrf.crf.design import Design
+from seqcrf.crf.emissions.blocks import Block
+from seqcrf.crf.emissions.design import Design
 from seqcrf.crf.variables import Variables
 from seqcrf.kmeans import floors, refining, search, seeding
 from seqcrf.lbfgs.minimise import MEMORIES
 from seqcrf.lbfgs.state import State
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.pairs import add_pair_products
-from seqcrf.native.simd import LANES32, LANES64, fma, load, store
+from seqcrf.native.simd.pairs import add_pair_products
+from seqcrf.native.simd.vector import LANES32, LANES64, fma, load, store
 from seqcrf.native.workers import Workers
 from seqcrf.reference.holographic import grams
 from seqcrf.sequences import sequence_vectors

@@ -6,10 +6,10 @@ from itertools import accumulate
 
 import seqcrf
 from bench.harness import CORPORA, OUT
-from seqcrf.checksums import checksum, code_checksum
+from seqcrf.base.checksums import checksum, code_checksum
+from seqcrf.base.tabulation import Figure
 from seqcrf.evaluation.cache import Cache
 from seqcrf.model.training import read_corpus
-from seqcrf.tabulation import Figure
 
 KEPT = OUT / "papers"
 NCBI = {

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import sklearn_crfsuite
 
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.text.stemmer import stem
 
 TOKEN = re.compile(r"\w+(?:(?<=\d)\.\d\w*)*|\S")

@@ -10,14 +10,14 @@ from dataclasses import replace
 import seqcrf
 from bench import papers
 from bench.papers import NCBI, say, show, three
+from seqcrf.base.tabulation import Figure, Table
 from seqcrf.evaluation import measures
 from seqcrf.evaluation.bootstrap import intervals
 from seqcrf.evaluation.experiment import Experiment, System
-from seqcrf.evaluation.scores import evaluate
 from seqcrf.features.groups import parse
 from seqcrf.model.sources import Sources
-from seqcrf.tabulation import Figure, Table
 from seqcrf.text.document import merged
+from seqcrf.text.scores import evaluate
 
 LADDER = {"O": 0.53, "Nm": 0.74, "POS": 0.86, "Un": 0.91, "Bg": 0.91, "Cc": 0.92, "Ax": 0.94}
 PUBLISHED = {

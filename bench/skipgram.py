@@ -21,8 +21,8 @@ from scipy.stats import spearmanr
 from bench import harness
 from bench.words import lines_of_words
 from seqcrf import skipgram
+from seqcrf.base.files import replacing
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors
-from seqcrf.files import replacing
 from seqcrf.native.workers import usable_cores
 from seqcrf.reference import skipgram as reference
 from seqcrf.skipgram.sampling import draw, keep_chances

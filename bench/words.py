@@ -1,6 +1,6 @@
 """Text as the words that vectors are learnt from, the same for seqcrf and its peers."""
 
-from seqcrf.files import expand, open_text
+from seqcrf.base.files import expand, open_text
 from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
 

@@ -2,24 +2,25 @@
 
 from typing import TYPE_CHECKING
 
-from seqcrf.errors import InputError
-from seqcrf.lazy import lazy_names
-from seqcrf.text.document import Document, Span
-from seqcrf.version import VERSION as __version__
+from seqcrf.base.errors import InputError
+from seqcrf.base.lazy import lazy_names
+from seqcrf.base.version import VERSION as __version__
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
 
 if TYPE_CHECKING:
-    from seqcrf.bulk import tag_files
     from seqcrf.estimator.interface import CRF
-    from seqcrf.evaluation.comparing import compare
+    from seqcrf.evaluation.compare import compare
     from seqcrf.evaluation.report import report
-    from seqcrf.evaluation.scores import evaluate
-    from seqcrf.explanation.explainer import explain
-    from seqcrf.explanation.membership import list_clusters
     from seqcrf.formats import read, stream, write
-    from seqcrf.inspection import inspect
-    from seqcrf.model.saving import load
+    from seqcrf.model.bulk import tag_files
+    from seqcrf.model.loading import load
     from seqcrf.model.tagger import Model
     from seqcrf.model.training import train
+    from seqcrf.reports.explanation.explainer import explain
+    from seqcrf.reports.explanation.membership import list_clusters
+    from seqcrf.reports.inspection import inspect
+    from seqcrf.text.scores import evaluate
 
 __all__ = [
     "CRF",
@@ -45,16 +46,16 @@ __getattr__ = lazy_names(
     __name__,
     CRF="estimator.interface",
     Model="model.tagger",
-    compare="evaluation.comparing",
-    evaluate="evaluation.scores",
-    explain="explanation.explainer",
-    inspect="inspection",
-    list_clusters="explanation.membership",
-    load="model.saving",
+    compare="evaluation.compare",
+    evaluate="text.scores",
+    explain="reports.explanation.explainer",
+    inspect="reports.inspection",
+    list_clusters="reports.explanation.membership",
+    load="model.loading",
     read="formats",
     report="evaluation.report",
     stream="formats",
-    tag_files="bulk",
+    tag_files="model.bulk",
     train="model.training",
     write="formats",
 )

@@ -14,8 +14,8 @@ from numbers import Integral
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.errors import InputError
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.splitmix import splitmix64
 from seqcrf.native.tables import packed

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
 
 Labelled = Iterable[Iterable[Any]]
 

@@ -9,10 +9,10 @@ alone. Since each half of v has length 1 or 0 before the last step, it is scaled
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.errors import InputError
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES64, fma, load, splat, total
+from seqcrf.native.simd.vector import LANES64, fma, load, splat, total
 
 _SEQUENCES_PER_CALL = 8192
 

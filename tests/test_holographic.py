@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 from seqcrf.holographic import encode
 from seqcrf.reference import holographic as reference
 

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -11,10 +12,6 @@ PACKAGE = ROOT / "seqcrf"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 LAYERS = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M)
 ENTRY_POINTS = {"__init__", "__main__"}
-DOWNWARD = {
-    ("model/training.py", "seqcrf.evaluation.scores"): "`dev` chooses by the F1 that users see",
-    ("text/document.py", "seqcrf.formats.html"): "a notebook asks the Document to draw itself",
-}
 REQUIRED = {"numpy", "numba", "scipy", "click"}
 EXTRAS = {"matplotlib", "dask", "distributed"}
 
@@ -23,16 +20,21 @@ def layer_of(path):
     return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
 
 
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {*map(name_of, PACKAGE.rglob("*.py"))}
+
+
 def imports(node, lazy=False):
     """Each module imported below this node, and whether that is inside a function."""
     if isinstance(node, ast.Import):
         yield from ((each.name, lazy) for each in node.names)
     elif isinstance(node, ast.ImportFrom):
         assert not node.level, "imports are absolute"
-        if node.module == "seqcrf":
-            yield from ((f"seqcrf.{each.name}", lazy) for each in node.names)
-        else:
-            yield node.module, lazy
+        for name in (f"{node.module}.{each.name}" for each in node.names):
+            yield name if name in MODULES else node.module, lazy
     for child in ast.iter_child_nodes(node):
         yield from imports(child, lazy or isinstance(node, ast.FunctionDef))
 
@@ -56,7 +58,19 @@ def test_imports_point_only_upward():
             allowed = LAYERS[: LAYERS.index(layer_of(path)) + 1]
             if rest.partition(".")[0] not in allowed:
                 downward.add((path.relative_to(PACKAGE).as_posix(), module))
-    assert downward == set(DOWNWARD)
+    assert not downward
+
+
+def test_no_files_import_each_other_even_through_others():
+    needs = {name: set() for name in MODULES}
+    for path, module, _ in IMPORTS:
+        needs[name_of(path)] |= {module} & MODULES
+    assert set(TopologicalSorter(needs).static_order()) == MODULES
+
+
+def test_the_tests_mirror_the_package():
+    folders = {path.parent.name for path in (ROOT / "tests").glob("*/test_*.py")}
+    assert folders <= {*LAYERS, "bench"}
 
 
 def test_only_the_four_dependencies_are_imported_apart_from_lazy_extras():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from seqcrf.arrays import bounds_of
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import bounds_of
+from seqcrf.base.errors import InputError
 from seqcrf.reference.holographic import sequence_vector
 from seqcrf.sequences import sequence_vectors
 

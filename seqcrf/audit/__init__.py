@@ -3,9 +3,9 @@
 from seqcrf.audit import of_crf, of_vectors
 from seqcrf.audit.check import Check, Finding
 from seqcrf.audit.of_model import model_checks
+from seqcrf.base.progress import counted
+from seqcrf.base.tabulation import Cell, Figure, Table
 from seqcrf.model.tagger import Model
-from seqcrf.progress import counted
-from seqcrf.tabulation import Cell, Figure, Table
 
 
 def checks(model: Model | None = None) -> list[Check]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from seqcrf import crf, lbfgs
-from seqcrf.arrays import Floats, bounds_of
 from seqcrf.audit.check import Check, Pairs
-from seqcrf.crf import log_space
+from seqcrf.base.arrays import Floats, bounds_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import UNKNOWN, seen_support
+from seqcrf.crf.inference import log_space
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.lbfgs.minimise import MEMORIES

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from seqcrf import crf, kmeans
-from seqcrf.arrays import owners_of
 from seqcrf.audit.check import Check, Pairs
 from seqcrf.audit.of_crf import EVERY_PATH, MOST_PATHS, Problem, forward_backward, viterbi
-from seqcrf.explanation.explainer import weighted_attributes
+from seqcrf.base.arrays import owners_of
 from seqcrf.model.tagger import Model
 from seqcrf.reference import crf as plain_crf
 from seqcrf.reference import kmeans as plain_kmeans
+from seqcrf.reports.explanation.explainer import weighted_attributes
 from seqcrf.text.document import Document
 
 

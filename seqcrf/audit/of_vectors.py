@@ -4,8 +4,8 @@ import numpy as np
 from numpy.random import Generator
 
 from seqcrf import holographic, kmeans, sequences
-from seqcrf.arrays import bounds_of
 from seqcrf.audit.check import Check, Pairs
+from seqcrf.base.arrays import bounds_of
 from seqcrf.reference import holographic as plain_holographic
 from seqcrf.reference import kmeans as plain_kmeans
 from seqcrf.reference import skipgram as plain_skipgram

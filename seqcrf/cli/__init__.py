@@ -11,9 +11,9 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem
 
-from seqcrf import progress
-from seqcrf.errors import InputError
-from seqcrf.version import VERSION
+from seqcrf.base import progress
+from seqcrf.base.errors import InputError
+from seqcrf.base.version import VERSION
 
 VERBS = (
     *("demo", "fetch", "train", "tag", "evaluate", "convert"),

@@ -16,7 +16,7 @@ def command(model_path: str | None, seed: int, as_json: bool) -> None:
     Given MODEL, also check tagging on its own weights. The exit status is 1 if a check fails.
     """
     from seqcrf import audit
-    from seqcrf.model.saving import load
+    from seqcrf.model.loading import load
 
     findings = audit.run(load(model_path) if model_path else None, seed)
     passed = all(each.passed for each in findings)

@@ -3,9 +3,9 @@ import json
 import click
 
 from seqcrf import formats
+from seqcrf.base.errors import InputError
+from seqcrf.base.tabulation import shown
 from seqcrf.cli.options import from_option
-from seqcrf.errors import InputError
-from seqcrf.tabulation import shown
 
 
 @click.command("clusters")
@@ -38,8 +38,8 @@ def command(
     Each row has the set, the cluster's number, its size and its members. They are the model's own
     words, or else the words, bigrams and sentences of CORPUS, which needs no labels.
     """
-    from seqcrf.explanation.membership import list_clusters
-    from seqcrf.model.saving import load
+    from seqcrf.model.loading import load
+    from seqcrf.reports.explanation.membership import list_clusters
 
     documents = formats.read(corpus, source_format) if corpus else None
     clusters = list_clusters(load(model_path), documents, names)

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
+from seqcrf.base.errors import InputError
 from seqcrf.cli.options import scheduler_option
 from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.cli.training_options import check_output, training_options
-from seqcrf.errors import InputError
 from seqcrf.evaluation.folds import FOLDS
 
 
@@ -84,7 +84,7 @@ def command(
     if html:
         embedded = chain.from_iterable(options["embeddings"].values())
         check_output(html, [*corpus, options["test"], *embedded], options)
-    from seqcrf.evaluation.comparing import compare
+    from seqcrf.evaluation.compare import compare
 
     decisive = {**options, "threads": None, "scheduler": None}
     scratch = None if cache else _scratch(corpus, sorted(decisive.items()))

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from seqcrf.base.files import STANDARD_STREAM, check_writable, expand, replacing
 from seqcrf.cli.options import threads_option
-from seqcrf.files import STANDARD_STREAM, check_writable, expand, replacing
 
 _CRFSUITE_NAMES = {
     "feature.minfreq": "min_freq",

@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from seqcrf import formats
-from seqcrf.evaluation.scores import evaluate
 from seqcrf.features.groups import GROUPS, VECTORS
+from seqcrf.text.scores import evaluate
 
 _HELD_OUT = 5  # every fifth note
 _SHOWN = 2

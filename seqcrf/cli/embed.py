@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from seqcrf.files import check_writable, expand
+from seqcrf.base.files import check_writable, expand
 from seqcrf.skipgram import Settings
 
 

@@ -1,15 +1,15 @@
 import click
 
 from seqcrf import formats
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import check_writable, expand
+from seqcrf.base.progress import counted
+from seqcrf.base.tabulation import as_text, shown
 from seqcrf.cli.options import from_option, threads_option
 from seqcrf.cli.reporting import html_option, json_option, show
-from seqcrf.errors import InputError
 from seqcrf.evaluation.file_kinds import is_model_file
-from seqcrf.evaluation.scores import evaluate
-from seqcrf.files import check_writable, expand
-from seqcrf.progress import counted
-from seqcrf.tabulation import as_text, shown
 from seqcrf.text.document import Document, merged
+from seqcrf.text.scores import evaluate
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
@@ -76,7 +76,7 @@ def _both_sides(
         return formats.read(gold_paths, source_format), formats.read(path)
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
-    from seqcrf.model.saving import load
+    from seqcrf.model.loading import load
     from seqcrf.model.sources import fingerprints
 
     model = load(path)

@@ -2,9 +2,9 @@ import os
 
 import click
 
+from seqcrf.base.files import STANDARD_STREAM, check_writable, open_text
+from seqcrf.base.tabulation import as_text
 from seqcrf.cli.reporting import html_option, json_option, show, top_option
-from seqcrf.files import STANDARD_STREAM, check_writable, open_text
-from seqcrf.tabulation import as_text
 
 
 @click.command("explain")
@@ -21,8 +21,8 @@ def command(
 
     TEXT is the text itself, or - for standard input.
     """
-    from seqcrf.explanation.explainer import MOST_CHARACTERS, explain
-    from seqcrf.model.saving import load
+    from seqcrf.model.loading import load
+    from seqcrf.reports.explanation.explainer import MOST_CHARACTERS, explain
 
     if html:
         check_writable(html, inputs=[model_path])

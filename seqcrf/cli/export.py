@@ -1,7 +1,7 @@
 import click
 
+from seqcrf.base.files import check_writable, expand
 from seqcrf.cli.options import from_option
-from seqcrf.files import check_writable, expand
 
 
 @click.command("export")
@@ -18,8 +18,8 @@ def command(
     scored on the very attributes that seqcrf uses. The file spells out the corpus's text.
     """
     check_writable(output, inputs=[model_path, *expand(corpus)])
-    from seqcrf.estimator.export import export
-    from seqcrf.model.saving import load
+    from seqcrf.model.export import export
+    from seqcrf.model.loading import load
 
     tokens, attributes = export(load(model_path), corpus, output, source_format)
     click.echo(f"Wrote {tokens:,} tokens with {attributes:,} attributes to {output}.", err=True)

@@ -8,7 +8,7 @@ import click
 @click.option("-o", "--output", metavar="DIR", help="The folder to fill.  [default: CORPUS]")
 def command(name: str, output: str | None) -> None:
     """Download a public corpus (ncbi-disease) and check its checksums."""
-    from seqcrf.fetch import CORPORA, fetch
+    from seqcrf.base.fetch import CORPORA, fetch
 
     paths = fetch(name, output)
     click.echo("\n".join(map(str, paths)))

@@ -1,8 +1,8 @@
 import click
 
+from seqcrf.base.files import check_writable, expand
 from seqcrf.cli.options import from_option
 from seqcrf.cli.reporting import html_option, json_option, show, top_option
-from seqcrf.files import check_writable, expand
 
 
 @click.command("inspect")
@@ -25,7 +25,7 @@ def command(
     A model: its settings, inputs, loss, strongest features and transitions. A corpus: its counts
     and problems. Vectors: their size, and some neighbours.
     """
-    from seqcrf.inspection import inspect
+    from seqcrf.reports.inspection import inspect
 
     if html:
         check_writable(html, inputs=expand(path))

@@ -12,8 +12,8 @@ def command(vectors: str, words: tuple[str, ...], n: int) -> None:
 
     VECTORS is a word2vec file. Each row has the word, a neighbour and their cosine.
     """
+    from seqcrf.base.tabulation import harmless
     from seqcrf.embedding import read_vectors
-    from seqcrf.formats.highlight import harmless
 
     known = read_vectors(vectors)
     for word in words:

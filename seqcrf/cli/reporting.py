@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from seqcrf.tabulation import TOP
+from seqcrf.base.tabulation import TOP
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 html_option = click.option("--html", metavar="FILE", help="Also write a self-contained page.")

@@ -6,11 +6,11 @@ from itertools import chain, islice
 import click
 
 from seqcrf import formats
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import STANDARD_STREAM, check_writable
+from seqcrf.base.progress import counted
 from seqcrf.cli.options import from_option, scheduler_option, threads_option, to_option
-from seqcrf.errors import InputError
-from seqcrf.files import STANDARD_STREAM, check_writable
-from seqcrf.formats.table import FORMATS
-from seqcrf.progress import counted
+from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.text.document import Document
 
 
@@ -47,8 +47,8 @@ def command(
     if len(inputs) == 1 and " " in inputs[0] and not os.path.exists(inputs[0]):
         remedy = "check the name, or pipe text in: echo TEXT | seqcrf tag MODEL"
         raise InputError(f"no such file or folder; {remedy}", inputs[0])
-    from seqcrf.bulk import tag_files, tagged
-    from seqcrf.model.saving import load
+    from seqcrf.model.bulk import tag_files, tagged
+    from seqcrf.model.loading import load
 
     reading, names = _Reading(), inputs or [STANDARD_STREAM]
     is_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from seqcrf.base.files import expand
+from seqcrf.base.tabulation import shown
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.features.groups import GROUPS
-from seqcrf.files import expand
-from seqcrf.tabulation import shown
 
 if TYPE_CHECKING:
     from seqcrf.model.tagger import Model

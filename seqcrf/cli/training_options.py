@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from seqcrf.base.files import check_writable, expand
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.cli.options import from_option, threads_option
 from seqcrf.evaluation.file_kinds import is_model_file
-from seqcrf.files import check_writable, expand
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING
 
 
 def _named(_: Any, __: Any, given: tuple[str, ...]) -> list[tuple[str | None, str]]:

@@ -8,12 +8,12 @@ scores from attributes and weights, and is imported on demand, since tagging nee
 
 from typing import TYPE_CHECKING
 
+from seqcrf.base.lazy import lazy_names
+from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.forward_backward import forward_backward
-from seqcrf.crf.lanes import Sequences
-from seqcrf.crf.viterbi import viterbi
-from seqcrf.lazy import lazy_names
-from seqcrf.settings import Penalty, Stopping
+from seqcrf.crf.inference.forward_backward import forward_backward
+from seqcrf.crf.inference.lanes import Sequences
+from seqcrf.crf.inference.viterbi import viterbi
 
 if TYPE_CHECKING:
     from seqcrf.crf.attributes import Attributes

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.native.tables import KeyTable
 
 Matrix: TypeAlias = sparse.csr_array

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats, round_up
-from seqcrf.crf.lanes import LANES, Sequences
-from seqcrf.crf.steps import Steps, in_blocks
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats, round_up
+from seqcrf.base.errors import InputError
+from seqcrf.crf.inference.lanes import LANES, Sequences
+from seqcrf.crf.inference.steps import Steps, in_blocks
 
 
 class Potentials(NamedTuple):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from seqcrf.arrays import Bools, Floats, Ints, owners_of
+from seqcrf.base.arrays import Bools, Floats, Ints, owners_of
+from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.lanes import Sequences
-from seqcrf.errors import InputError
+from seqcrf.crf.inference.lanes import Sequences
 
 UNKNOWN = -1  # a gold label that is not known, and so is summed out
 

@@ -10,17 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.settings import Penalty
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN, Data
-from seqcrf.crf.design import Design
-from seqcrf.crf.forward_backward import forward_backward
-from seqcrf.crf.lanes import Sequences
+from seqcrf.crf.emissions.design import Design
+from seqcrf.crf.inference.forward_backward import forward_backward
+from seqcrf.crf.inference.lanes import Sequences
 from seqcrf.crf.variables import Variables
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, fma, load, splat, store, total
+from seqcrf.native.simd.vector import LANES64, fma, load, splat, store, total
 from seqcrf.native.workers import Workers
-from seqcrf.settings import Penalty
 
 
 @kernel

@@ -7,7 +7,9 @@ from functools import partial
 import numpy as np
 
 from seqcrf import lbfgs
-from seqcrf.arrays import Floats
+from seqcrf.base.arrays import Floats
+from seqcrf.base.progress import Bar
+from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data, Support, seen_support
@@ -15,8 +17,6 @@ from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.lbfgs.minimise import MEMORIES
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
-from seqcrf.settings import Penalty, Stopping
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ one with large values, is smaller, which evens out the curvature and saves itera
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data, Support

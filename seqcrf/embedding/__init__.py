@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from seqcrf.base.lazy import lazy_names
 from seqcrf.embedding.vectors import Vectors, read_vectors
-from seqcrf.lazy import lazy_names
 from seqcrf.skipgram import Settings
 
 if TYPE_CHECKING:

@@ -11,15 +11,15 @@ from typing import Self
 import numpy as np
 
 from seqcrf import formats, skipgram
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import Paths, expand, open_text
+from seqcrf.base.progress import Bar
 from seqcrf.embedding.vectors import Vectors
-from seqcrf.errors import InputError
-from seqcrf.files import Paths, expand, open_text
-from seqcrf.formats.detect import format_named
-from seqcrf.formats.standoff import one_of_each_pair
+from seqcrf.formats.common.standoff import one_of_each_pair
+from seqcrf.formats.dispatch.detect import format_named
 from seqcrf.native.tables import StringTable, code_points, packed
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
 from seqcrf.skipgram import BREAK, Settings
 from seqcrf.text.characters import NEWLINE, classes_of
 from seqcrf.text.normalise import normalise

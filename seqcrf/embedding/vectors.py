@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
 from seqcrf.embedding import word2vec
-from seqcrf.errors import InputError
-from seqcrf.files import PathName
 from seqcrf.text.normalise import fold, normalise
 
 NO_ROW = -1

@@ -17,9 +17,9 @@ from typing import IO
 
 import numpy as np
 
-from seqcrf.arrays import Floats
-from seqcrf.errors import InputError
-from seqcrf.files import PathName, open_bytes, replacing
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, open_bytes, replacing
 
 Entries = Iterator[tuple[str, bytes]]  # a word, and its vector as _FLOAT
 

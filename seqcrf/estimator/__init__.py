@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from seqcrf.lazy import lazy_names
+from seqcrf.base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from seqcrf.estimator.interface import CRF

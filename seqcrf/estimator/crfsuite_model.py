@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
+from seqcrf.base.files import PathName
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.estimator.examples import MOST_LABELS
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.weights import Weights
-from seqcrf.files import PathName
 
 MAGIC = b"lCRF"
 _KIND, _VERSION = b"FOMC", 100

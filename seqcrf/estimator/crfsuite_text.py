@@ -13,11 +13,11 @@ from typing import IO
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, Paths, expand, open_text
 from seqcrf.crf.attributes import Attributes, Matrix
-from seqcrf.errors import InputError
 from seqcrf.estimator.items import LARGEST_VALUE
-from seqcrf.files import PathName, Paths, expand, open_text
 
 Item = list[str] | dict[str, float]
 

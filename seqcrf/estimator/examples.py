@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import UNKNOWN, Data, Support
-from seqcrf.crf.lanes import Sequences
-from seqcrf.errors import InputError
-from seqcrf.estimator.batch import Batch, batches, check_sequences
+from seqcrf.crf.inference.lanes import Sequences
+from seqcrf.estimator.item_batches import ItemBatch, batches, check_sequences
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.rules import PLAIN_LABELS, checked_labels
 
@@ -51,7 +51,7 @@ def paired(X: Iterable[Any], y: Iterable[Any] | None) -> Iterator[tuple[Any, Any
 
 def with_labels(
     pairs: Iterable[tuple[Any, Any]],
-) -> Iterator[tuple[Batch, list[str | None]]]:
+) -> Iterator[tuple[ItemBatch, list[str | None]]]:
     """Each batch of the pairs' items, with the labels of its tokens."""
     waiting: list[Any] = []
 
@@ -65,7 +65,7 @@ def with_labels(
         waiting.clear()
 
 
-def _joined_labels(given: list[Any], batch: Batch) -> list[str | None]:
+def _joined_labels(given: list[Any], batch: ItemBatch) -> list[str | None]:
     lengths = np.diff(batch.bounds).tolist()
     if set(map(type, given)) == {list} and list(map(len, given)) == lengths:
         labels = list(chain.from_iterable(given))

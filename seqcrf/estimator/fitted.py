@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seqcrf.arrays import owners_of
+from seqcrf.base.arrays import owners_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.estimator import storage
 from seqcrf.estimator.tagger import Tagger

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats, Ints, round_up
+from seqcrf.base.arrays import Floats, Ints, round_up
+from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import Data
-from seqcrf.crf.factoring import factored
-from seqcrf.crf.lanes import LANES
+from seqcrf.crf.emissions.factoring import factored
+from seqcrf.crf.inference.lanes import LANES
 from seqcrf.crf.online.training import train_online
 from seqcrf.crf.training import train
-from seqcrf.errors import InputError
 from seqcrf.estimator.examples import Examples, read_examples, support_of
 from seqcrf.estimator.log import Holdout, Recorder, TrainingLog
 from seqcrf.estimator.names import Names

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seqcrf import metrics
-from seqcrf.arrays import Floats
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, check_writable
 from seqcrf.estimator import fitting, storage
 from seqcrf.estimator.examples import paired
 from seqcrf.estimator.fitted import Fitted
@@ -19,7 +20,6 @@ from seqcrf.estimator.log import TrainingLog
 from seqcrf.estimator.parameters import Parameters
 from seqcrf.estimator.tagger import Tagger
 from seqcrf.estimator.weights import Ranked, Weights
-from seqcrf.files import PathName, check_writable
 
 Many = Iterable[Any]
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 from seqcrf.estimator.names import FILLER, filled
 
 LARGEST_VALUE = 1e30  # so that no sum of products overflows

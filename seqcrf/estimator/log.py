@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqcrf import metrics
+from seqcrf.base.errors import InputError
 from seqcrf.crf.training import Fit
-from seqcrf.errors import InputError
 from seqcrf.estimator.examples import Examples, with_labels
 from seqcrf.estimator.weights import Scored, Weights
 

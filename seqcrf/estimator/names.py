@@ -6,7 +6,7 @@ string table takes each word for a character, and so hashes and compares four by
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.native.tables import StringTable
 
 FILLER = 0xFF

@@ -8,12 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
+from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron, Sgd
-from seqcrf.errors import InputError
 from seqcrf.estimator.rules import Forbidden
-from seqcrf.files import PathName
 from seqcrf.lbfgs.minimise import MEMORIES
-from seqcrf.settings import Penalty, Stopping
 
 
 @dataclass(frozen=True)

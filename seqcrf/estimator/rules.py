@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN
-from seqcrf.errors import InputError
 
 Forbidden = str | Iterable[tuple[str | None, str | None]] | None
 

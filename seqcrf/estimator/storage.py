@@ -3,15 +3,15 @@ so every array is checked on the way back."""
 
 import numpy as np
 
-from seqcrf import archive
-from seqcrf.archive import Tree, checked, checked_strings
+from seqcrf.base import archive
+from seqcrf.base.archive import Tree, checked, checked_strings
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.errors import InputError
 from seqcrf.estimator import crfsuite_model
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.weights import Weights
-from seqcrf.files import PathName
 
 FORMAT = 1
 _KEY = "estimator_format"

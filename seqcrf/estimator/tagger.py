@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.crf.forward_backward import forward_backward
-from seqcrf.crf.lanes import Sequences
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
+from seqcrf.crf.inference.forward_backward import forward_backward
+from seqcrf.crf.inference.lanes import Sequences
 from seqcrf.estimator.rules import checked_labels, pin
 from seqcrf.estimator.weights import Scored, Weights
 

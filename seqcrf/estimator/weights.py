@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
-from seqcrf.crf import log_space
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN
-from seqcrf.crf.forward_backward import forward_backward
-from seqcrf.crf.lanes import Sequences
-from seqcrf.crf.nbest import best_paths
-from seqcrf.crf.packed import Packing, score_all
-from seqcrf.crf.single import decode_all, padded
-from seqcrf.errors import InputError
-from seqcrf.estimator.batch import Batch, batches
+from seqcrf.crf.emissions.packed import Packing, score_all
+from seqcrf.crf.inference import log_space
+from seqcrf.crf.inference.forward_backward import forward_backward
+from seqcrf.crf.inference.lanes import Sequences
+from seqcrf.crf.inference.nbest import best_paths
+from seqcrf.crf.inference.single import decode_all, padded
 from seqcrf.estimator.examples import paired, with_labels
+from seqcrf.estimator.item_batches import ItemBatch, batches
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.rules import Forbidden, checked_labels, pin, rules_for
 
@@ -75,7 +75,7 @@ class Weights:
         score_all(rows, columns, values, *self._packed, scores)
         return scores
 
-    def _score(self, batch: Batch, pinned: list[str | None] | None = None) -> Scored:
+    def _score(self, batch: ItemBatch, pinned: list[str | None] | None = None) -> Scored:
         rows, names, values = batch.entries()
         scores = self.score_rows(rows, self.names.find(*names), values)
         scored = Scored(scores, batch.bounds, batch.first)
@@ -85,7 +85,7 @@ class Weights:
         return scored
 
     def score_one(self, sequence: Any, pinned: Any = None) -> Scored:
-        batch = Batch.borrow()
+        batch = ItemBatch.borrow()
         batch.add(sequence)
         if pinned is not None:
             pinned = checked_labels(pinned, batch.bounds[1], "the sequence")

@@ -1,5 +1,5 @@
 """Scores, folds, significance and reports."""
 
-from seqcrf.evaluation.scores import Counts, Scores, evaluate
+from seqcrf.text.scores import Counts, Scores, evaluate
 
 __all__ = ["Counts", "Scores", "evaluate"]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
-from seqcrf.errors import InputError
-from seqcrf.evaluation.scores import mentions, pair
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
 from seqcrf.text.document import Document
+from seqcrf.text.scores import mentions, pair
 
 RESAMPLES = 2000
 LEVEL = 0.95

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from seqcrf.base.files import PathName, replacing
 from seqcrf.embedding import Vectors, read_vectors
-from seqcrf.files import PathName, replacing
 
 
 class Cache:

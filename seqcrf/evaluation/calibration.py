@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.errors import InputError
-from seqcrf.evaluation.scores import mentions, pair
+from seqcrf.base.errors import InputError
 from seqcrf.text.document import Document
+from seqcrf.text.scores import mentions, pair
 
 BINS = 10
 

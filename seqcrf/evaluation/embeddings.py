@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from seqcrf import embedding
-from seqcrf.checksums import checksum
+from seqcrf.base.checksums import checksum
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import expand
+from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
-from seqcrf.errors import InputError
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
-from seqcrf.files import expand
-from seqcrf.formats.detect import detect
-from seqcrf.formats.source import opened
+from seqcrf.formats.common.source import opened
+from seqcrf.formats.dispatch.detect import detect
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
-from seqcrf.version import VERSION
 
 OWN_TEXT = "@corpus"  # in place of a path: the text of the labelled corpus, without its labels
 

@@ -11,20 +11,21 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from seqcrf import scheduling
-from seqcrf.arrays import Bools, Floats
-from seqcrf.checksums import checksum, code_checksum
+from seqcrf.base import scheduling
+from seqcrf.base.arrays import Bools, Floats
+from seqcrf.base.checksums import checksum, code_checksum
+from seqcrf.base.errors import InputError
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
 from seqcrf.embedding import Vectors
-from seqcrf.errors import InputError
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.folds import deal
-from seqcrf.evaluation.scores import evaluate
 from seqcrf.evaluation.significance import REPEATS
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
 from seqcrf.model.sources import Sources
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
-from seqcrf.text.document import Document, Span
+from seqcrf.text.document import Document
+from seqcrf.text.scores import evaluate
+from seqcrf.text.span import Span
 
 _Found = list[list[tuple[int, int, str]]]  # for each document; no text, as it may go to disk
 _Split = tuple[Bools, Bools]  # which documents are trained on, and which are tested

@@ -4,7 +4,7 @@ import os
 import re
 import zipfile
 
-from seqcrf.files import STANDARD_STREAM, PathName, open_bytes
+from seqcrf.base.files import STANDARD_STREAM, PathName, open_bytes
 
 _VECTOR_NAMES = (".bin", ".bin.gz", ".vec", ".vec.gz")
 _NUMBER = rb"[ \t]+-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"

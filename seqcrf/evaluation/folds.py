@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqcrf.arrays import Ints
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
 from seqcrf.text.document import Document
 
 FOLDS = 5

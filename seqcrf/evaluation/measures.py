@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.arrays import ranges
-from seqcrf.evaluation.errors import Overlaps
-from seqcrf.evaluation.scores import Counts, Key, Scores, mentions, pair, tally
-from seqcrf.text.document import Document, Span
+from seqcrf.base.arrays import ranges
+from seqcrf.evaluation.error_analysis import Overlaps
+from seqcrf.text.document import Document
 from seqcrf.text.normalise import fold
+from seqcrf.text.scores import Counts, Key, Scores, mentions, pair, tally
+from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
 from seqcrf.text.tags import token_ranges
 from seqcrf.text.tokeniser import Tokeniser, Tokens

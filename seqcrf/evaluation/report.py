@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from seqcrf.base.tabulation import Cell, Table, as_text
 from seqcrf.evaluation import measures
 from seqcrf.evaluation.bootstrap import RESAMPLES, Interval, intervals
 from seqcrf.evaluation.calibration import Calibration, calibration
-from seqcrf.evaluation.errors import KINDS, Error, list_errors
+from seqcrf.evaluation.error_analysis import KINDS, Error, list_errors
 from seqcrf.evaluation.measures import Overlap
-from seqcrf.evaluation.scores import SHARES, Counts, Scores, counts_table, evaluate
-from seqcrf.tabulation import Cell, Table, as_text
-from seqcrf.text.document import Document, Span
+from seqcrf.text.document import Document
+from seqcrf.text.scores import SHARES, Counts, Scores, counts_table, evaluate
+from seqcrf.text.span import Span
 
 _NONE = "(none)"
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtr
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.evaluation.bootstrap import RESAMPLES, Interval, percentiles, resampled
 
 REPEATS = 5

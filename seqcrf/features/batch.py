@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from numpy.typing import NDArray
 
-from seqcrf.arrays import Ints, aligned_zeros
+from seqcrf.base.arrays import Ints, aligned_zeros
 from seqcrf.native.tables import Slices, StringTable, packed
 from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokens

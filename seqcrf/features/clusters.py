@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from seqcrf import holographic, kmeans
-from seqcrf.archive import Tree, checked, checked_strings
-from seqcrf.arrays import Floats, Ints, owners_of
+from seqcrf.base.archive import Tree, checked, checked_strings
+from seqcrf.base.arrays import Floats, Ints, owners_of
+from seqcrf.base.progress import Bar
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.features.batch import Batch, Words
 from seqcrf.features.templates import (
@@ -26,7 +27,6 @@ from seqcrf.features.templates import (
 )
 from seqcrf.native.tables import KeyTable
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
 from seqcrf.sequences import sequence_vectors
 from seqcrf.text.normalise import normalise
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, as_one_of
 from seqcrf.text.normalise import fold

@@ -6,7 +6,7 @@ are fixed: learning them from out-of-fold predictions gained less, at three time
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, ranges
+from seqcrf.base.arrays import Floats, Ints, ranges
 from seqcrf.features.batch import Batch
 from seqcrf.features.templates import PLACES, Template, TokenTemplate, as_one_of, places
 from seqcrf.native.tables import KeyTable

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.features.batch import Batch, Strings, Words
 from seqcrf.features.groups import Plan, View
 from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, WordTemplate

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 
 # An offset in the sentence, or a word of the long form that the document gives an abbreviation.
 View = int | str

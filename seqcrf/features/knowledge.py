@@ -1,20 +1,19 @@
 """What a model knows from outside its labelled corpus, and the templates that follow from it."""
 
-from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
-from seqcrf.arrays import Ints
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
 from seqcrf.features import context, document, spelling
 from seqcrf.features.batch import Batch
 from seqcrf.features.templates import Template, TokenTemplate, as_one_of
 from seqcrf.features.terms import Terms
+from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.text.document import Document
-from seqcrf.text.lexicon import Lexicon
 from seqcrf.text.tokeniser import Tokens
 
 if TYPE_CHECKING:
@@ -73,19 +72,6 @@ class Knowledge:
         if self.pos:
             found["pos"] = TokenTemplate(self._parts_of_speech, as_one_of(self.pos.labels))
         return found
-
-    def identifiers(self, batch: Batch, first: Ints, last: Ints) -> dict[int, str]:
-        """For each i where tokens first[i]..last[i] have one, the earliest lexicon's identifier.
-
-        An abbreviation that the document defines stands for its long form.
-        """
-        if not self.terms or not len(first):
-            return {}
-        definitions, uses = batch.once(document.abbreviations)
-        first, last = first.copy(), last.copy()
-        (short,) = ((uses[first] >= 0) & (uses[first] == uses[last - 1])).nonzero()
-        first[short], last[short] = definitions[uses[first[short]], 2:].T
-        return dict(ChainMap(*(terms.identifiers(batch, first, last) for terms in self.terms)))
 
     def _parts_of_speech(self, batch: Batch) -> Ints:
         """The POS tagger splits the text its own way; a token takes the tag of where it starts."""

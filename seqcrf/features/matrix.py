@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, bounds_of
+from seqcrf.base.arrays import Floats, Ints, bounds_of
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.features.batch import Batch
 from seqcrf.features.extractor import Extractor, WordMarks, key

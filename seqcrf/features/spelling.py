@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import ranges
+from seqcrf.base.arrays import ranges
 from seqcrf.features.batch import Words
 from seqcrf.features.templates import Marks, Template, WordTemplate
 from seqcrf.native.tables import Slices

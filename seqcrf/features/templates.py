@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.features.batch import Batch, Words
 from seqcrf.native.tables import Slices
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.features.batch import Batch, Words
 from seqcrf.features.templates import (
     PLACES,
@@ -12,9 +12,9 @@ from seqcrf.features.templates import (
     WordTemplate,
     as_one_of,
 )
+from seqcrf.lexicons.lexicon import Lexicon
+from seqcrf.lexicons.matching import Matches
 from seqcrf.native.jit import kernel
-from seqcrf.text.lexicon import Lexicon
-from seqcrf.text.matching import Matches
 
 _USES = ["in", "ending", "being"]
 _SIZES = 8  # counts are told apart up to 2^7

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.features.batch import Batch
 from seqcrf.features.document import abbreviations
 from seqcrf.features.groups import LONG_FIRST, LONG_LAST, View

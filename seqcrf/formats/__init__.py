@@ -1,8 +1,8 @@
-"""Reading and writing documents. table.py lists the formats, each of which has a file here."""
+"""Reading and writing documents. Each format has a file here; dispatch/table.py lists them."""
 
-from seqcrf.formats.reading import read, read_gold_and_predicted, stream
-from seqcrf.formats.table import READABLE, WRITABLE
-from seqcrf.formats.target import Losses
-from seqcrf.formats.writing import write
+from seqcrf.formats.common.target import Losses
+from seqcrf.formats.dispatch.reading import read, read_gold_and_predicted, stream
+from seqcrf.formats.dispatch.table import READABLE, WRITABLE
+from seqcrf.formats.dispatch.writing import write
 
 __all__ = ["READABLE", "WRITABLE", "Losses", "read", "read_gold_and_predicted", "stream", "write"]

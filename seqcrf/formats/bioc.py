@@ -15,13 +15,14 @@ from operator import attrgetter
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from seqcrf.formats import elements, meta
-from seqcrf.formats.fragments import spans_of
-from seqcrf.formats.mentions import offset
-from seqcrf.formats.shapes import all_fit, expect, json_values
-from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source
-from seqcrf.formats.tagset import UNNAMED
-from seqcrf.text.document import Document, Span
+from seqcrf.formats.common import elements, meta
+from seqcrf.formats.common.fragments import spans_of
+from seqcrf.formats.common.mentions import offset
+from seqcrf.formats.common.shapes import all_fit, expect, json_values
+from seqcrf.formats.common.source import MAX_CHARACTERS, Flaw, Source
+from seqcrf.formats.common.tagset import UNNAMED
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
 
 Record = dict[str, Any]
 

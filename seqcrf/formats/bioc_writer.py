@@ -8,9 +8,10 @@ from itertools import count
 from typing import IO
 
 from seqcrf.formats.bioc import Record, meaning_of
-from seqcrf.formats.fragments import Unclaimed
-from seqcrf.formats.target import Losses
-from seqcrf.text.document import Document, Span
+from seqcrf.formats.common.fragments import Unclaimed
+from seqcrf.formats.common.target import Losses
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
 
 _IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}  # a parser would drop a bare \r
 _IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#09;"}

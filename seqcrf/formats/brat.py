@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from itertools import count, filterfalse
 from typing import Any
 
-from seqcrf.formats.fragments import Fragments, Unclaimed, spans_of
-from seqcrf.formats.source import Flaw, Source, shown
-from seqcrf.formats.standoff import read_pair
-from seqcrf.formats.target import LINE_BREAKS, Losses
-from seqcrf.text.document import Document, Span
+from seqcrf.formats.common.fragments import Fragments, Unclaimed, spans_of
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.standoff import read_pair
+from seqcrf.formats.common.target import LINE_BREAKS, Losses
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
 
 _MENTION = re.compile(
     r"(T\S*)\s+([^\t]+?) +(\d{1,19} +\d{1,19}(?: *; *\d{1,19} +\d{1,19})*)(?:\s(.*))?"

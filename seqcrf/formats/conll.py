@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 
-from seqcrf.formats.conll_layout import DOCSTART, SAMPLE_ROWS, Layout, tidied
-from seqcrf.formats.source import Flaw, Source, shown
-from seqcrf.formats.tagset import TagSet
-from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import sentences_of, tags_of, words_of
+from seqcrf.formats.common.conll_layout import DOCSTART, SAMPLE_ROWS, Layout, tidied
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.tagset import TagSet
+from seqcrf.formats.common.target import Losses
+from seqcrf.formats.common.tokens import sentences_of, tags_of, words_of
 from seqcrf.text.document import Document, Sentence
 
 _DOCUMENTS_AHEAD = 50  # looked at to see whether the output needs -DOCSTART- lines

@@ -11,10 +11,10 @@ from itertools import chain, islice, pairwise
 from operator import add
 from typing import IO
 
-from seqcrf.formats.source import BLOCK, Flaw, Source, shown
-from seqcrf.formats.tagset import TagSet
-from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import RESPACED, sentences_of, tags_of
+from seqcrf.formats.common.source import BLOCK, Flaw, Source, shown
+from seqcrf.formats.common.tagset import TagSet
+from seqcrf.formats.common.target import Losses
+from seqcrf.formats.common.tokens import RESPACED, sentences_of, tags_of
 from seqcrf.text.document import Document, Sentence
 
 _ID, _FORM, _UPOS, _XPOS, _MISC = 0, 1, 3, 4, 9

@@ -1,25 +1,16 @@
 """Text for a terminal, with each mention coloured and followed by its label and confidence."""
 
 import os
-import re
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 from typing import IO
 
-from seqcrf.formats.target import Losses
+from seqcrf.base.tabulation import harmless
+from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 _COLOURS = (31, 32, 34, 35, 36, 33)
 _BOLD, _FAINT = 1, 2
-# Controls other than tab and line ends, and the marks that reorder text on screen.
-_HARMFUL = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]|\r(?!\n)")
-
-
-def harmless(text: str) -> str:
-    """The text with whatever could command a terminal spelled out, as in \\x1b."""
-    if text.isprintable():
-        return text
-    return _HARMFUL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def _plain(text: str, *codes: int) -> str:

@@ -8,11 +8,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, chain
 
-from seqcrf.formats.mentions import mention
-from seqcrf.formats.source import Flaw, Source, shown
-from seqcrf.formats.standoff import read_pair
-from seqcrf.formats.target import Losses
-from seqcrf.formats.tokens import EMPTY, WIDENED, sentences_of, touched, words_of
+from seqcrf.formats.common.mentions import mention
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.standoff import read_pair
+from seqcrf.formats.common.target import Losses
+from seqcrf.formats.common.tokens import EMPTY, WIDENED, sentences_of, touched, words_of
 from seqcrf.text.document import Document, Sentence
 
 _PLACE = r"\s+(\d{1,19}):(\d{1,19})"

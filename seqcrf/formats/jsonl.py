@@ -7,12 +7,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import IO, Any
 
-from seqcrf.formats import meta
-from seqcrf.formats.mentions import mention
-from seqcrf.formats.shapes import expect, json_values
-from seqcrf.formats.source import Flaw, Source, shown
-from seqcrf.formats.target import Losses
-from seqcrf.text.document import Document, Sentence, Span
+from seqcrf.formats.common import meta
+from seqcrf.formats.common.mentions import mention
+from seqcrf.formats.common.shapes import expect, json_values
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.target import Losses
+from seqcrf.text.document import Document, Sentence
+from seqcrf.text.span import Span
 
 _OWN_KEY = "seqcrf"  # holds tokens and meta, so that a conversion through JSON Lines loses nothing
 _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")

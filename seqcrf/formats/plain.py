@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from seqcrf.formats.source import BLOCK, Source
-from seqcrf.formats.target import Losses
+from seqcrf.formats.common.source import BLOCK, Source
+from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 _WIDEST_WRAP = 100

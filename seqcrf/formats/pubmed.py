@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from seqcrf.formats.elements import inner_text, records
-from seqcrf.formats.source import Source
+from seqcrf.formats.common.elements import inner_text, records
+from seqcrf.formats.common.source import Source
 from seqcrf.text.document import Document
 
 ROOTS = {"PubmedArticleSet", "PubmedBookArticleSet"}

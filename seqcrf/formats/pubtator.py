@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from seqcrf.formats.mentions import mention, offset, same_words
-from seqcrf.formats.source import Flaw, Source, shown
-from seqcrf.formats.target import Losses
+from seqcrf.formats.common.mentions import mention, offset, same_words
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 TEXT_LINE = re.compile(r"\ufeff? *([^|\s]+)\|([taTA])\|")

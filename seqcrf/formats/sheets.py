@@ -14,9 +14,9 @@ from itertools import chain, islice, starmap
 from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
-from seqcrf.formats.mentions import mention, offset
-from seqcrf.formats.source import MAX_CHARACTERS, Flaw, Source, shown
-from seqcrf.formats.target import Losses
+from seqcrf.formats.common.mentions import mention, offset
+from seqcrf.formats.common.source import MAX_CHARACTERS, Flaw, Source, shown
+from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 COLUMNS = ["id", "text", "start", "end", "label", "mention", "identifier", "confidence"]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Ints
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
 from seqcrf.kmeans.distances import as_table
 from seqcrf.kmeans.floors import panels_of, points_per_call
 from seqcrf.kmeans.search import search

@@ -6,10 +6,10 @@ It is summed as (x - c)^2, which unlike |x|^2 - 2 x.c + |c|^2 loses no digits fa
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
 from seqcrf.native.jit import inline
-from seqcrf.native.simd import LANES32, fma, lanes_of, load, load_first, splat, total
+from seqcrf.native.simd.vector import LANES32, fma, lanes_of, load, load_first, splat, total
 
 # Within these sizes of coordinate, a squared distance neither overflows nor vanishes.
 _SAFE_SIZES = {np.float32: (1e-9, 1e15), np.float64: (1e-130, 1e140)}

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 from seqcrf.kmeans.distances import as_table
 from seqcrf.kmeans.refining import SWEEPS, Clustering, refine
 from seqcrf.kmeans.seeding import seed_rows

@@ -19,11 +19,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.kmeans.distances import squared_distance
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.pairs import add_pair_products, as_floats
-from seqcrf.native.simd import LANES32, Vector, fma, load, splat, store
+from seqcrf.native.simd.pairs import add_pair_products, as_floats
+from seqcrf.native.simd.vector import LANES32, Vector, fma, load, splat, store
 
 PANEL = 2 * LANES32  # centres taken together
 TILE = 6  # points taken together: 12 sums, 2 vectors of a panel and 2 spares fill 16 registers

@@ -16,13 +16,13 @@ from typing import Literal
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.progress import Bar
 from seqcrf.kmeans.distances import squared_distance
 from seqcrf.kmeans.floors import panels_of
 from seqcrf.kmeans.search import search_all
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
 
 CHOICES = 4  # the centres among which a point may move in a sweep
 SWEEPS = 3

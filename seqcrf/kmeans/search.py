@@ -6,7 +6,7 @@ centres whose floors are under that ceiling are measured, which is seldom many m
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.kmeans.distances import squared_distance
 from seqcrf.kmeans.floors import (
     ERROR,
@@ -18,9 +18,9 @@ from seqcrf.kmeans.floors import (
     points_per_call,
     room_to_round,
 )
-from seqcrf.native.bits import bits_not_above, lowest_bit
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES32, load, minimum, smallest, where_less
+from seqcrf.native.simd.bits import bits_not_above, lowest_bit
+from seqcrf.native.simd.vector import LANES32, load, minimum, smallest, where_less
 from seqcrf.native.workers import Workers
 
 _BATCH = 4 * TILE  # points whose floors stay in the cache

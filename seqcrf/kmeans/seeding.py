@@ -15,15 +15,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.progress import Bar
 from seqcrf.kmeans.distances import squared_distance
 from seqcrf.kmeans.floors import Panels, fill_floors, panels_of, points_per_call, room_to_round
 from seqcrf.kmeans.search import search_all
-from seqcrf.native.bits import bits_not_above, lowest_bit
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES32, load
+from seqcrf.native.simd.bits import bits_not_above, lowest_bit
+from seqcrf.native.simd.vector import LANES32, load
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
 
 _ROUND = 128  # centres at most: whole panels of any width
 _SPARE = 1.125  # candidates for each trial, since some are rejected

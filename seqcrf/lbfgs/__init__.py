@@ -3,7 +3,7 @@
 `minimise` holds the iteration, `line_search` the choice of step, and `state` the long vectors.
 """
 
+from seqcrf.base.settings import Stopping
 from seqcrf.lbfgs.minimise import Result, minimise
-from seqcrf.settings import Stopping
 
 __all__ = ["Result", "Stopping", "minimise"]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Floats
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
+from seqcrf.base.settings import Stopping
 from seqcrf.lbfgs.line_search import search
 from seqcrf.lbfgs.state import Objective, State
 from seqcrf.native.workers import Workers
-from seqcrf.settings import Stopping
 
 MEMORIES = 6
 # OWL-QN's paper moves no weight against its own slope, which is quick at first and slow at the

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, aligned_zeros, round_up
+from seqcrf.base.arrays import Floats, aligned_zeros, round_up
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import (
+from seqcrf.native.simd.vector import (
     LANES64,
     fma,
     load,

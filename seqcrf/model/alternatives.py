@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.nbest import best_paths
-from seqcrf.errors import InputError
+from seqcrf.crf.inference.nbest import best_paths
 
 MOST = 1000
 

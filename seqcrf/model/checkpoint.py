@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from seqcrf.files import PathName
+from seqcrf.base.files import PathName
 from seqcrf.model.tagger import Model
 
 INTERVAL = 60.0  # seconds between saves

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from seqcrf.arrays import Bools, Floats, Ints, ranges
+from seqcrf.base.arrays import Bools, Floats, Ints, ranges
 from seqcrf.crf.chain import Chain
 from seqcrf.features.batch import Mentions
 from seqcrf.features.templates import places

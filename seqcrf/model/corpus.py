@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.arrays import Ints, ranges
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints, ranges
+from seqcrf.base.errors import InputError
 from seqcrf.features.batch import Mentions
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.text.document import Document

@@ -7,11 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from seqcrf import crf
-from seqcrf.arrays import Floats
+from seqcrf.base.arrays import Floats
+from seqcrf.base.errors import InputError
+from seqcrf.base.settings import Penalty, Stopping
+from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import seen_support, sharing_support
 from seqcrf.crf.training import Fit
-from seqcrf.errors import InputError
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters, unit_vectors
 from seqcrf.features.document import fixed_weights
@@ -23,8 +25,6 @@ from seqcrf.model.corpus import Corpus
 from seqcrf.model.sources import Sources
 from seqcrf.model.tagger import Model
 from seqcrf.model.weights import Weights
-from seqcrf.settings import Penalty, Stopping
-from seqcrf.version import VERSION
 
 Watch = Callable[[Callable[[], Model]], None]
 

@@ -6,13 +6,13 @@ a table with a row of label scores for each word and view.
 
 import numpy as np
 
-from seqcrf.arrays import Bools, Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.arrays import Bools, Floats, Ints, aligned_zeros, round_up
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.extractor import Extractor
 from seqcrf.model.weights import CODES, TARGETS, Lookup, Weights, add_weights, lookup_for, room_for
 from seqcrf.native.jit import kernel
-from seqcrf.native.prefetch import prefetch
-from seqcrf.native.simd import LANES64, fma, load, splat, store
+from seqcrf.native.simd.prefetch import prefetch
+from seqcrf.native.simd.vector import LANES64, fma, load, splat, store
 from seqcrf.native.tables import KeyTable
 
 _AHEAD = 12  # tokens

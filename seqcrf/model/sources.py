@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seqcrf import embedding
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, Paths, expand
 from seqcrf.embedding import Vectors
-from seqcrf.errors import InputError
-from seqcrf.files import PathName, Paths, expand
 from seqcrf.lexicons import read_lexicon
-from seqcrf.model.saving import load
+from seqcrf.lexicons.lexicon import Lexicon
+from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
-from seqcrf.text.lexicon import Lexicon
 
 WINDOWS = (2, 5)
 _SMALL_TEXT = 1_000_000  # tokens; in less, few words reach word2vec's usual minimum count

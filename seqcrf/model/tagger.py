@@ -1,27 +1,28 @@
 """A trained model: documents in, spans out."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain as chained
 from typing import Any
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, bounds_of, ranges
-from seqcrf.crf import Chain, Sequences, forward_backward, viterbi
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats, Ints, bounds_of, ranges
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
+from seqcrf.concepts.identifiers import Identifiers
+from seqcrf.concepts.step import Step
+from seqcrf.crf import Sequences, forward_backward, viterbi
 from seqcrf.features.batch import Batch, WordTypes
 from seqcrf.features.extractor import Extractor
-from seqcrf.features.groups import Plan
-from seqcrf.features.knowledge import Knowledge
-from seqcrf.files import PathName
-from seqcrf.model.coding import Coding
+from seqcrf.model.parts import Parts
+from seqcrf.model.saving import save
 from seqcrf.model.scorer import Scorer
-from seqcrf.model.weights import Weights
 from seqcrf.native.workers import Workers
-from seqcrf.text.document import Document, Span
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
-from seqcrf.text.tokeniser import Tokeniser, Tokens
+from seqcrf.text.tokeniser import Tokens
 
 BATCH_CHARACTERS = 150_000
 BATCH_DOCUMENTS = 4_000
@@ -31,21 +32,13 @@ _BYTES_PER_CHARACTER = 12
 
 
 @dataclass(eq=False, repr=False)
-class Model:
+class Model(Parts):
     """Made by `seqcrf.train` or `seqcrf.load`. Threads may share one."""
-
-    coding: Coding
-    tokeniser: Tokeniser
-    plan: Plan
-    knowledge: Knowledge
-    weights: Weights
-    chain: Chain
-    merge_labels: str | None = None
-    history: dict[str, Any] = field(default_factory=dict)  # how it was made
 
     def __post_init__(self) -> None:
         extractor = Extractor(self.plan, self.knowledge.templates())
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
+        self.steps: list[Step] = [Identifiers(self.knowledge.terms)] if self.knowledge.terms else []
         self._types, self._cached_bytes = WordTypes(), 0
 
     def __repr__(self) -> str:
@@ -55,13 +48,7 @@ class Model:
         """Copies and worker processes get the model without its caches and locks."""
         return Model, tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
-    @property
-    def labels(self) -> list[str]:
-        return list(self.coding.kinds)
-
     def save(self, path: PathName) -> None:
-        from seqcrf.model.saving import save
-
         save(self, path)
 
     def tag(self, text: str | Document) -> Document:
@@ -124,15 +111,15 @@ class Model:
         self, documents: list[Document], batch: Batch, scores: Floats, path: Ints
     ) -> list[Document]:
         """The documents with the spans on this path. Overwrites the scores."""
-        first, last, kinds = self.coding.decode(path)
+        first, last, kinds = mentions = self.coding.decode(path)
         confidences: Floats = np.zeros(0)
         if len(first):
             mentioning = batch.once(_sentences).holding(first)
             pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
             confidences = _span_marginals(scores, pairs, path, first, last)
         spans = self._spans(batch.tokens, first, last, kinds, confidences)
-        for span, identifier in self.knowledge.identifiers(batch, first, last).items():
-            spans[span].identifier = identifier
+        for step in self.steps if spans else ():
+            step(batch, mentions, spans)
         cuts = first.searchsorted(batch.tokens.documents).tolist()
         per_token = self.coding.per_token
         return [

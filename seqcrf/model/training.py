@@ -6,18 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from seqcrf import formats
-from seqcrf.errors import InputError
-from seqcrf.evaluation.scores import evaluate
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, Paths
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty
 from seqcrf.features import groups
-from seqcrf.files import PathName, Paths
 from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
-from seqcrf.model.saving import load
+from seqcrf.model.loading import load
 from seqcrf.model.sources import GivenLexicons, GivenVectors, fingerprints, gather, listed
 from seqcrf.model.tagger import Model
-from seqcrf.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty
 from seqcrf.text.document import Document, merged
+from seqcrf.text.scores import evaluate
 
 GivenCorpus = Paths | Iterable[Document]
 

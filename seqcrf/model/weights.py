@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, bounds_of
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, bounds_of
 from seqcrf.features.templates import CODE_BITS
 from seqcrf.native.jit import kernel
-from seqcrf.native.prefetch import prefetch
-from seqcrf.native.simd import LANES64, load, store
+from seqcrf.native.simd.prefetch import prefetch
+from seqcrf.native.simd.vector import LANES64, load, store
 from seqcrf.native.tables import MISSING, KeyTable, find_keys
 
 if TYPE_CHECKING:

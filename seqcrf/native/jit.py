@@ -9,7 +9,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
-from seqcrf import progress
+from seqcrf.base import progress
 
 Compiled = Callable[..., Any]
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.prefetch import prefetch
+from seqcrf.native.simd.prefetch import prefetch
 
 MISSING = -1
 _RUN = 32  # strings that are sent for together

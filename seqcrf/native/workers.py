@@ -14,7 +14,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import Any, Self, TypeVar
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
+from seqcrf.base.tabulation import shown
 from seqcrf.evaluation.calibration import Calibration
-from seqcrf.formats.html import escape
 from seqcrf.pages.parts import note
-from seqcrf.tabulation import shown
+from seqcrf.text.markup import escape
 
 _BLUE, _ORANGE, _GREY = "#2166ac", "#d9730d", "#8c959f"
 _LONGEST_NAME = 45

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from seqcrf.formats.html import escape
-from seqcrf.tabulation import Table, shown
+from seqcrf.base.tabulation import Table, shown
+from seqcrf.text.markup import escape
 
 
 def heading(text: str) -> str:

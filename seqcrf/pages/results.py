@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from seqcrf.evaluation.comparison import Comparison
-from seqcrf.evaluation.errors import CONTEXT, KINDS, Error
+from seqcrf.base.files import PathName, replacing
+from seqcrf.base.tabulation import TOP
+from seqcrf.evaluation.error_analysis import CONTEXT, KINDS, Error
 from seqcrf.evaluation.report import Report
-from seqcrf.explanation.reasons import Explanation, Reason
-from seqcrf.files import PathName, replacing
+from seqcrf.evaluation.standings import Comparison
 from seqcrf.formats import html
-from seqcrf.formats.html import Colours, escape
-from seqcrf.inspection.result import LOSS, Inspection
 from seqcrf.pages import charts
 from seqcrf.pages.parts import folded, grid, heading, note, table
-from seqcrf.tabulation import TOP
-from seqcrf.text.document import Span
+from seqcrf.reports.explanation.reasons import Explanation, Reason
+from seqcrf.reports.inspection.result import LOSS, Inspection
+from seqcrf.text.markup import Colours, escape, mark, render
+from seqcrf.text.span import Span
 
 Result = Report | Comparison | Explanation | Inspection
 
@@ -64,7 +64,7 @@ def _in_context(error: Error, span: Span | None, colours: Colours) -> str:
     if span is None:
         inner = escape(text[start:end])
     else:
-        marked = html.mark(error.words(span), span, colours)
+        marked = mark(error.words(span), span, colours)
         inner = escape(text[start : span.start]) + marked + escape(text[span.end : end])
     return "…" * (start > 0) + inner + "…" * (end < len(text))
 
@@ -83,7 +83,7 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
 
 
 def _explanation(explanation: Explanation, top: int) -> Iterator[str]:
-    yield html.render(explanation.document, {})
+    yield render(explanation.document.text, explanation.document.spans, {})
     yield heading("Mentions")
     if not explanation.spans:
         yield note("The model finds none.")

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.crf.chain import Chain
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from seqcrf.arrays import Floats
+from seqcrf.base.arrays import Floats
 
 WILDCARD = 0x110000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 
 
 def squared_distances(points: Floats, centres: Floats) -> Floats:

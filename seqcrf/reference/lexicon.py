@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from seqcrf.reference.spelling import pieces_of
-from seqcrf.text.lexicon import Term
-from seqcrf.text.spelling import APOSTROPHES, without_possessives, word_orders
+from seqcrf.lexicons.lexicon import Term
+from seqcrf.lexicons.trie import ACRONYM_LETTERS
+from seqcrf.lexicons.variants import APOSTROPHES, without_possessives, word_orders
+from seqcrf.reference.variants import pieces_of
 from seqcrf.text.tokeniser import Tokeniser, Tokens
-from seqcrf.text.trie import ACRONYM_LETTERS
 
 
 def _summary(words: list[str]) -> tuple[list[str], int]:

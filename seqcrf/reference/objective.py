@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqcrf.arrays import Floats
+from seqcrf.base.arrays import Floats
+from seqcrf.base.settings import Penalty
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN, Data
 from seqcrf.reference.crf import all_paths
-from seqcrf.settings import Penalty
 
 
 def loss(data: Data, states: Floats, chain: Chain, penalty: Penalty) -> float:

@@ -7,7 +7,7 @@ Phrases and their Compositionality. docs/algorithms/skipgram.md maps the equatio
 
 from typing import TYPE_CHECKING
 
-from seqcrf.lazy import lazy_names
+from seqcrf.base.lazy import lazy_names
 from seqcrf.skipgram.settings import BREAK, Settings
 
 if TYPE_CHECKING:

@@ -20,9 +20,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES32, Vector, fma, load, maximum, splat, store, total, where_less
+from seqcrf.native.simd.vector import (
+    LANES32,
+    Vector,
+    fma,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    where_less,
+)
 from seqcrf.skipgram.settings import BREAK
 from seqcrf.skipgram.strips import (
     Mould,

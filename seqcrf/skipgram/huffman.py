@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.native.jit import kernel
 
 

@@ -7,7 +7,7 @@ only the first term. t is `sample`.
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.splitmix import splitmix64
 from seqcrf.skipgram.settings import BREAK

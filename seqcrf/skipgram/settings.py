@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Integral
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 
 BREAK = -1  # among word numbers, the end of a line: no window reaches across it
 

@@ -11,9 +11,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from seqcrf.arrays import CACHE_LINE
-from seqcrf.native.emit import LANES32, VectorType, as_vector, fused, vector_address
-from seqcrf.native.prefetch import emit_prefetch
+from seqcrf.base.arrays import CACHE_LINE
+from seqcrf.native.simd.emit import LANES32, VectorType, as_vector, fused, vector_address
+from seqcrf.native.simd.prefetch import emit_prefetch
 
 Mould = tuple[int, ...]
 

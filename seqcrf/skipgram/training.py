@@ -12,10 +12,10 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros
+from seqcrf.base.errors import InputError
+from seqcrf.base.progress import Bar
 from seqcrf.native.workers import Workers
-from seqcrf.progress import Bar
 from seqcrf.skipgram.descent import Workspace, descend, workspace
 from seqcrf.skipgram.huffman import Tree, huffman_tree
 from seqcrf.skipgram.sampling import draw, keep_chances

@@ -16,7 +16,7 @@ Departures:
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.native.jit import inline, kernel
 from seqcrf.text.characters import DIGIT, LOWER, NEWLINE, UPPER, classes_of
 from seqcrf.text.tokeniser import Tokens

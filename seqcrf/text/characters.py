@@ -5,7 +5,7 @@ import unicodedata
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 
 # The order matters: up to NEWLINE separates tokens, and from MARK on continues a word.
 UNSEEN, SPACE, NEWLINE, SYMBOL, OPENER, CLOSER, STOP, BULLET, MARK, DIGIT, LOWER, UPPER = range(12)

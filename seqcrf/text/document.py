@@ -3,19 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from seqcrf.text.span import Span
+
 Sentence = list[tuple[int, int]]  # the start and end of each token
-
-
-@dataclass(slots=True)
-class Span:
-    """A labelled stretch of a document: `document.text[start:end] == text`."""
-
-    start: int
-    end: int
-    label: str
-    text: str = ""
-    confidence: float | None = None  # a prediction's marginal probability
-    identifier: str | None = None  # a concept, such as D003550
 
 
 @dataclass(slots=True)
@@ -37,9 +27,9 @@ class Document:
 
     def _repr_html_(self) -> str:
         """A notebook shows the text with its mentions marked."""
-        from seqcrf.formats.html import render
+        from seqcrf.text.markup import render
 
-        return render(self, {})
+        return render(self.text, self.spans, {})
 
 
 def merged(document: Document, label: str | None) -> Document:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.native.jit import inline, kernel
 
 _MOST_RIVALS = 64  # phrases with one first word that are tried; a book may hold thousands

@@ -11,7 +11,7 @@ A sentence ends
 
 import numpy as np
 
-from seqcrf.arrays import Ints
+from seqcrf.base.arrays import Ints
 from seqcrf.native.jit import inline, kernel
 from seqcrf.text.characters import BULLET, CLOSER, DIGIT, LOWER, NEWLINE, OPENER, STOP, UPPER
 

@@ -7,8 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.errors import InputError
 from seqcrf.text.document import Document
 from seqcrf.text.tokeniser import Tokeniser, Tokens
 

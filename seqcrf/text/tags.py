@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.arrays import Ints
-from seqcrf.errors import InputError
+from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
 
 Chunk = tuple[int, int, str]  # first token, one past the last, label
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seqcrf.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.native.jit import kernel
 from seqcrf.native.tables import code_points
 from seqcrf.text.characters import DIGIT, MARK, NEWLINE, classes_of

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from seqcrf.crf.factoring import factored
+from seqcrf.crf.emissions.factoring import factored
 
 
 def matrix_of(rows, width):

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqcrf import InputError
-from seqcrf.arrays import bounds_of
-from seqcrf.crf import Chain, Sequences, forward_backward, log_space, viterbi
+from seqcrf.base.arrays import bounds_of
+from seqcrf.crf import Chain, Sequences, forward_backward, viterbi
+from seqcrf.crf.inference import log_space
 from seqcrf.model.coding import Coding
 from seqcrf.reference import crf as reference
 
@@ -101,7 +102,7 @@ def test_sequences_that_run_alone_give_the_same(problem):
         wanted, marginals = scores.copy(), scores.copy()
         expected = forward_backward(wanted, chain, sequences, weights, path)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys.modules["seqcrf.crf.forward_backward"], "_LONGEST", 1)
+            patch.setattr(sys.modules["seqcrf.crf.inference.forward_backward"], "_LONGEST", 1)
             found = forward_backward(marginals, chain, sequences, weights, path)
         for one, other in zip((marginals, *found), (wanted, *expected), strict=True):
             assert np.allclose(one, other, rtol=0, atol=1e-9)

@@ -3,7 +3,7 @@ import pytest
 
 from seqcrf import InputError
 from seqcrf.crf import Chain, Sequences, viterbi
-from seqcrf.crf.nbest import best_paths
+from seqcrf.crf.inference.nbest import best_paths
 from seqcrf.reference.crf import all_paths
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from seqcrf.crf import Chain, packed, single
+from seqcrf.crf import Chain
+from seqcrf.crf.emissions import packed
+from seqcrf.crf.inference import single
 from seqcrf.reference import crf as reference
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import optimize, sparse
 
 from seqcrf import crf
-from seqcrf.arrays import bounds_of
+from seqcrf.base.arrays import bounds_of
 from seqcrf.crf.data import UNKNOWN, seen_support, sharing_support
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from seqcrf import CRF, InputError, archive
+from seqcrf import CRF, InputError
+from seqcrf.base import archive
 
 ALGORITHMS = ["lbfgs", "l2sgd", "ap", "pa", "arow"]
 

@@ -12,7 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 import seqcrf
-from seqcrf import InputError, scheduling
+from seqcrf import InputError
+from seqcrf.base import scheduling
 from seqcrf.cli import main
 
 dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")

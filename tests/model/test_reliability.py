@@ -18,7 +18,8 @@ import pytest
 from click.testing import CliRunner
 
 import seqcrf
-from seqcrf import InputError, archive, embedding
+from seqcrf import InputError, embedding
+from seqcrf.base import archive
 from seqcrf.cli import main
 from seqcrf.model import tagger
 

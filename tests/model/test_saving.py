@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import seqcrf
-from seqcrf import InputError, archive
+from seqcrf import InputError
+from seqcrf.base import archive
 
 FUZZ_CASES = int(os.environ.get("SEQCRF_FUZZ_CASES", "150"))
 TEXT = "She has cystic fibrosis (CF) and chest pain. CF was treated with aspirin."

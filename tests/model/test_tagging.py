@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import seqcrf
 from seqcrf import Document, InputError, Span
 from seqcrf.crf import Sequences, viterbi
-from seqcrf.explanation.explainer import weighted_attributes
 from seqcrf.model import tagger
 from seqcrf.model.coding import Coding
 from seqcrf.reference.crf import all_paths
+from seqcrf.reports.explanation.explainer import weighted_attributes
 from seqcrf.text.tags import chunks_to_tags, tags_to_chunks
 
 

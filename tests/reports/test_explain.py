@@ -6,15 +6,15 @@ import pytest
 
 import seqcrf
 from seqcrf import Document, InputError, Span
-from seqcrf.explanation.meanings import Meanings
 from seqcrf.reference.crf import all_paths
+from seqcrf.reports.explanation.meanings import Meanings
 
 TEXT = "Atrial fibrillation (AF) was seen on an ECG. Her AF needs warfarin, zzyzx and β-blockers."
 
 
-def test_terms_add_up_to_the_score_and_to_the_margin(model):
-    found = seqcrf.explain(model, TEXT)
-    spans = [(s.start, s.end, s.label, s.confidence) for s in model.tag(TEXT).spans]
+def test_terms_add_up_to_the_score_and_to_the_margin(rich_model):
+    found = seqcrf.explain(rich_model, TEXT)
+    spans = [(s.start, s.end, s.label, s.confidence) for s in rich_model.tag(TEXT).spans]
     assert spans and [(r.start, r.end, r.label, r.probability) for r in found.spans] == spans
     for reason in found.spans + found.tokens:
         sums = [
@@ -28,20 +28,22 @@ def test_terms_add_up_to_the_score_and_to_the_margin(model):
 
 
 @pytest.mark.parametrize("text", ["severe chest pain", "on warfarin daily", "cough", "an ECG"])
-def test_the_runner_up_is_the_best_of_all_other_paths(model, text):
-    scores = model.scored([Document("", text)])[1][:, : model.chain.labels]
-    paths, totals = all_paths(scores, model.chain)
+def test_the_runner_up_is_the_best_of_all_other_paths(rich_model, text):
+    scores = rich_model.scored([Document("", text)])[1][:, : rich_model.chain.labels]
+    paths, totals = all_paths(scores, rich_model.chain)
     best, chances = paths[totals.argmax()], np.exp(totals - np.logaddexp.reduce(totals))
-    for t, reason in enumerate(seqcrf.explain(model, text).tokens):
+    for t, reason in enumerate(seqcrf.explain(rich_model, text).tokens):
         others = np.where(paths[:, t] != best[t], totals, -np.inf)
-        assert reason.runner_up == [model.coding.labels[paths[others.argmax(), t]]]
+        assert reason.runner_up == [rich_model.coding.labels[paths[others.argmax(), t]]]
         assert reason.margin == pytest.approx(totals.max() - others.max())
         assert reason.probability == pytest.approx(chances[paths[:, t] == best[t]].sum())
 
 
 def test_a_model_with_one_tag_has_no_runner_up():
-    model = seqcrf.train([Document("", "a b", [Span(0, 1, "X"), Span(2, 3, "X")], per_token=True)])
-    assert "No other labelling" in str(seqcrf.explain(model, "a c"))
+    rich_model = seqcrf.train(
+        [Document("", "a b", [Span(0, 1, "X"), Span(2, 3, "X")], per_token=True)]
+    )
+    assert "No other labelling" in str(seqcrf.explain(rich_model, "a c"))
 
 
 def test_the_explain_verb(run):
@@ -52,25 +54,27 @@ def test_the_explain_verb(run):
     assert "20,000" in run("explain", "model.seqcrf", "a " * 10_001, status=1)
 
 
-def test_clusters_hold_what_the_features_put_in_them(model, notes):
+def test_clusters_hold_what_the_features_put_in_them(rich_model, notes):
     for documents in (None, notes[30:]):
-        clusters = seqcrf.list_clusters(model, documents, ["words1/128"])
+        clusters = seqcrf.list_clusters(rich_model, documents, ["words1/128"])
         (own,) = (cluster for cluster in clusters if "pain" in cluster.members)
-        terms = seqcrf.explain(model, "pain").tokens[0].terms
+        terms = seqcrf.explain(rich_model, "pain").tokens[0].terms
         (term,) = (each for each in terms if each.feature == f"words1/128={own.number}")
         assert term.meaning
-    space, centres = model.knowledge.clusters.spaces[0], model.knowledge.clusters.centres
+    space, centres = rich_model.knowledge.clusters.spaces[0], rich_model.knowledge.clusters.centres
     distances = np.linalg.norm(space.matrix - centres["words1/128"][7], axis=1)
-    row = space.row(Meanings(model).of("words1/128", "7")[0])
+    row = space.row(Meanings(rich_model).of("words1/128", "7")[0])
     assert distances[row] == pytest.approx(distances.min(), abs=0.01)
 
 
-def test_sentences_are_listed_only_from_given_text(model, run):
+def test_sentences_are_listed_only_from_given_text(rich_model, run):
     sentences = ["She has a cough.", "Start warfarin today."]
-    clusters = seqcrf.list_clusters(model, [Document("", " ".join(sentences))], ["sentences/256"])
+    clusters = seqcrf.list_clusters(
+        rich_model, [Document("", " ".join(sentences))], ["sentences/256"]
+    )
     assert sorted(text for each in clusters for text in each.members) == sentences
     with pytest.raises(InputError, match="holds no sentences"):
-        seqcrf.list_clusters(model, names=["sentences/256"])
+        seqcrf.list_clusters(rich_model, names=["sentences/256"])
     rows = run("clusters", "model.seqcrf", "test.jsonl", "--word", "Pain").splitlines()
     assert {row.split("/")[0] for row in rows} == {"words1", "spelling", "bigrams", "sentences"}
     assert "choose from words1/128" in run("clusters", "model.seqcrf", "--set", "x", status=1)

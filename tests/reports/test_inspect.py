@@ -6,15 +6,15 @@ import seqcrf
 from seqcrf.evaluation.file_kinds import is_vector_file
 
 
-def test_a_model(run, model):
+def test_a_model(run, rich_model):
     found = json.loads(run("inspect", "model.seqcrf", "--json", "--top", 2))
-    assert found["losses"] == model.history["losses"]
-    assert found["settings"]["stopped"] == model.history["stopped"]
+    assert found["losses"] == rich_model.history["losses"]
+    assert found["settings"]["stopped"] == rich_model.history["stopped"]
     assert [row["role"] for row in found["inputs"]] == ["corpus"]
-    assert len(found["strongest features"]) == 2 * model.chain.labels
+    assert len(found["strongest features"]) == 2 * rich_model.chain.labels
     strongest = max(abs(row["weight"]) for row in found["strongest features"])
-    assert strongest == abs(model.weights.values).max()
-    assert found["transitions"][0]["weight"] == model.chain.transitions.max()
+    assert strongest == abs(rich_model.weights.values).max()
+    assert found["transitions"][0]["weight"] == rich_model.chain.transitions.max()
     assert "Strongest features" in run("inspect", "model.seqcrf")
 
 

@@ -10,16 +10,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros, owners_of
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, owners_of
+from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.data import UNKNOWN, Data, Support
-from seqcrf.crf.packed import Packing, score
-from seqcrf.crf.single import add_edges, padded
+from seqcrf.crf.emissions.packed import Packing, score
+from seqcrf.crf.inference.single import add_edges, padded
 from seqcrf.crf.training import Fit
-from seqcrf.errors import InputError
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES64, fma, load, store
+from seqcrf.native.simd.vector import LANES64, fma, load, store
 
 Start = tuple[Matrix, Floats] | None  # states and transitions
 

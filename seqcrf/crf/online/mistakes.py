@@ -14,13 +14,13 @@ import math
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.crf.data import Data, Support
+from seqcrf.crf.inference.single import best_path
 from seqcrf.crf.online.learner import Examples, Learner, Start, load_chain, score_sequence
 from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron
-from seqcrf.crf.single import best_path
 from seqcrf.native.jit import inline, kernel
-from seqcrf.native.simd import LANES64
+from seqcrf.native.simd.vector import LANES64
 
 PERCEPTRON, PASSIVE_AGGRESSIVE, AROW = range(3)
 

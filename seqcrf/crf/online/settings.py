@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 
-from seqcrf.errors import InputError
+from seqcrf.base.errors import InputError
 
 _ABOVE_ZERO = {"c", "variance", "gamma", "calibration_eta", "calibration_samples"}
 

@@ -11,13 +11,13 @@ import math
 
 import numpy as np
 
-from seqcrf.arrays import Floats, Ints, aligned_zeros
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros
 from seqcrf.crf.data import Data, Support
+from seqcrf.crf.inference.single import exponentiate, marginals
 from seqcrf.crf.online.learner import Examples, Learner, Start, load_chain, score_sequence
 from seqcrf.crf.online.settings import Sgd
-from seqcrf.crf.single import exponentiate, marginals
 from seqcrf.native.jit import kernel
-from seqcrf.native.simd import LANES64, fma, load, store
+from seqcrf.native.simd.vector import LANES64, fma, load, store
 
 
 @kernel

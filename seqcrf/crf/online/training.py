@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from seqcrf.base.errors import InputError
+from seqcrf.base.progress import Bar
 from seqcrf.crf.data import Data, Support, seen_support
 from seqcrf.crf.online.learner import Start
 from seqcrf.crf.online.mistakes import MistakeDriven
 from seqcrf.crf.online.settings import Perceptron, Sgd
 from seqcrf.crf.online.sgd import Descending
 from seqcrf.crf.training import Fit
-from seqcrf.errors import InputError
-from seqcrf.progress import Bar
 
 
 def train_online(

@@ -1,0 +1,1 @@
+"""What every part needs and none is about: errors, settings, arrays, files and progress."""

@@ -1,0 +1,133 @@
+"""Finding and opening inputs, and writing outputs so that a failure harms no existing file."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from seqcrf.base.errors import InputError
+
+PathName = str | os.PathLike[str]
+Paths = PathName | Iterable[PathName]
+
+STANDARD_STREAM = "-"
+
+
+def expand(paths: Paths) -> list[Path]:
+    """The files named, with each folder replaced by its visible files, in order of name."""
+    files = []
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if path.is_dir():
+            inside = list(_visible_files(path))
+            if not inside:
+                raise InputError("this folder holds no files; name one that does", path)
+            files += inside
+        elif path.exists() or str(path) == STANDARD_STREAM:
+            files.append(path)
+        else:
+            raise InputError("no such file or folder; check the name", path)
+    return files
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except PermissionError:
+        raise InputError("no permission to list this folder; name the others", folder) from None
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _visible_files(folder / entry.name)
+        elif entry.is_file():
+            yield folder / entry.name
+
+
+def identity(path: PathName) -> tuple[int, int] | None:
+    """What all the names of one file share, or None if there is no such file."""
+    try:
+        status = os.stat("/dev/stdin" if str(path) == STANDARD_STREAM else path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
+def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if its name ends in .gz; "-" is standard input."""
+    if str(path) == STANDARD_STREAM:
+        yield sys.stdin.buffer
+        return
+    opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
+    try:
+        with opener(path, "rb") as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"damaged gzip file ({error}); get a fresh copy", path) from None
+
+
+@contextmanager
+def open_text(path: PathName) -> Iterator[IO[str]]:
+    """A file's UTF-8 text, less any byte-order mark, with its line ends untouched."""
+    with open_bytes(path) as stream:
+        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            near = error.object[max(error.start - 20, 0) : error.end + 20]
+            raise InputError(f"not UTF-8 text near {near!r}; save it as UTF-8", path) from None
+        finally:
+            if not stream.closed:
+                text.detach()
+
+
+def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> None:
+    """Refuse an output that cannot be written, before the work that would fill it."""
+    target = Path(path)
+    if target.is_file() and identity(target.absolute()) in map(identity, filter(None, inputs)):
+        raise InputError("this is also an input, and would be lost; choose another name", path)
+    if target.is_dir():
+        raise InputError("this is a folder; name a file to write", path)
+    if not target.parent.is_dir():
+        raise InputError(f"there is no folder {target.parent}; create it first", path)
+    if not os.access(target if target.exists() else target.parent, os.W_OK):
+        raise InputError("no permission to write here; choose another place", path)
+
+
+@contextmanager
+def replacing(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
+    """A stream whose content takes the place of `path` only if the block ends well."""
+    check_writable(path)
+    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
+    mode = "wb" if binary else "w"
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
+        with open(path, mode, **options) as stream:
+            yield stream
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    try:
+        with open(draft, mode, **options) as stream:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Delete what killed processes left while they were replacing these files."""
+    targets = {path.resolve().with_name(path.resolve().name[:100]) for path in paths}
+    for folder in {target.parent for target in targets}:
+        for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.part"):
+            if folder / draft.name[1:].rsplit(".", 2)[0] in targets:
+                draft.unlink(missing_ok=True)

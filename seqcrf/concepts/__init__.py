@@ -1,0 +1,1 @@
+"""What a mention means: steps that add to spans after decoding."""

@@ -1,0 +1,1 @@
+"""From attributes and weights to each token's label scores, and back for the gradient."""

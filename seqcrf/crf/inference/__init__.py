@@ -1,0 +1,1 @@
+"""Forward-backward, Viterbi and n-best. They see only emission and transition scores."""

@@ -1,0 +1,84 @@
+"""Eight sequences side by side, one in each lane of a vector.
+
+The recurrences then read as they do for one sequence, while every number in them is a vector, and
+they are as fast for 5 labels as for 50. Scratch tables are indexed [position, label, lane].
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from seqcrf.base.arrays import Bools, Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.errors import InputError
+from seqcrf.native.jit import inline
+from seqcrf.native.simd.transpose import transpose
+from seqcrf.native.simd.vector import LANES64, load, maximum, splat, store, where_less
+
+LANES = LANES64
+
+
+class Sequences:
+    """Sequence i is the tokens bounds[i] to bounds[i + 1]. Like lengths are grouped together.
+
+    If `only` flags some sequences, inference passes over the others.
+    """
+
+    def __init__(self, bounds: ArrayLike, only: Bools | None = None) -> None:
+        self.bounds = np.asarray(bounds, np.int64)
+        self.lengths = self.bounds[1:] - self.bounds[:-1]
+        self.tokens = int(self.bounds[-1])
+        order = self.lengths.argsort(kind="stable")[::-1]
+        if self.bounds[0] != 0 or (len(order) and self.lengths[order[-1]] < 0):
+            raise InputError("sequence bounds must start at 0 and never fall")
+        if only is not None:
+            order = order[only[order]]
+        self.longest = int(self.lengths[order[0]]) if len(order) else 0
+        # For each lane of each group: its sequence, first token and length. Spare lanes are empty.
+        lanes = np.zeros((round_up(len(order), LANES), 3), np.int64)
+        lanes[: len(order)].T[:] = order, self.bounds[order], self.lengths[order]
+        self.groups = lanes.reshape(-1, LANES, 3)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def holding(self, tokens: Ints) -> "Sequences":
+        """The same, with inference on only the sequences that hold one of these tokens."""
+        if len(self) == 1 and len(tokens):  # spares a short text the work below
+            return self
+        only = np.zeros(len(self), bool)
+        only[self.bounds.searchsorted(tokens, "right") - 1] = True
+        return Sequences(self.bounds, only)
+
+    def scratch(self, tables: int, labels: int) -> Floats:
+        return aligned_zeros((tables, self.longest, round_up(labels, LANES), LANES))
+
+
+@inline
+def gather(
+    scores: Floats, edges: Floats, labels: int, group: Ints, table: Floats, shifts: Floats
+) -> None:
+    """Deal a group's scores into lanes, less each position's best, which goes to shifts[t, 0].
+
+    edges[0] is added at a sequence's first token and edges[1] at its last. Past its end, every
+    score is minus infinity.
+    """
+    longest = group[0, 2]
+    for lane in range(LANES):
+        start, length = group[lane, 1], group[lane, 2]
+        for j in range(0, labels, LANES):
+            for t in range(length):
+                store(table, (t, j + lane, 0), load(scores, (start + t, j)))
+            for t in range(length, longest):
+                store(table, (t, j + lane, 0), -np.inf)
+            for edge in range(2 if length else 0):
+                at = (edge * (length - 1), j + lane, 0)
+                store(table, at, load(table, at) + load(edges, (edge, j)))
+    for t in range(longest):
+        for j in range(0, labels, LANES):
+            transpose(table, (t, j, 0))
+        best = splat(-np.inf)
+        for j in range(labels):
+            best = maximum(best, load(table, (t, j, 0)))
+        best = where_less(-np.inf, best, best, 0.0)
+        store(shifts, (t, 0, 0), best)
+        for j in range(labels):
+            store(table, (t, j, 0), load(table, (t, j, 0)) - best)

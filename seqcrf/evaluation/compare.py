@@ -1,0 +1,141 @@
+"""`seqcrf.compare`: feature sets and embeddings against each other, with significance."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from seqcrf.base import scheduling
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName, Paths
+from seqcrf.base.progress import Bar
+from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
+from seqcrf.evaluation.bootstrap import (
+    RESAMPLES,
+    counts_by_document,
+    percentiles,
+    resampled,
+)
+from seqcrf.evaluation.cache import Cache
+from seqcrf.evaluation.embeddings import missing, spaces_from
+from seqcrf.evaluation.experiment import Experiment, System
+from seqcrf.evaluation.folds import FOLDS, deal
+from seqcrf.evaluation.significance import REPEATS
+from seqcrf.evaluation.standings import Comparison, Result
+from seqcrf.features import groups
+from seqcrf.model.corpus import prepare
+from seqcrf.model.sources import GivenLexicons, GivenVectors, gather, listed
+from seqcrf.model.tagger import Model
+from seqcrf.model.training import GivenCorpus, read_corpus
+from seqcrf.text.document import Document
+from seqcrf.text.scores import evaluate
+
+DEFAULT = "default"  # as a set of features: what `train` would choose
+_GIVEN = "given"  # the name of the embedding that `text` and `vectors` make
+
+
+def measure(experiment: Experiment, system: System, folds: int | None, t_test: bool) -> Result:
+    """By cross-validation, or with no `folds` on the experiment's test set."""
+    if folds is None:
+        gold, predicted = experiment.test, experiment.held_out(system)
+    else:
+        gold, predicted = experiment.corpus, experiment.cross_validated(system, folds)
+    counts = counts_by_document(gold, predicted)
+    interval = percentiles(resampled(counts, RESAMPLES, experiment.seed)["f1"])
+    halves = experiment.five_by_two(system) if t_test else None
+    return Result(system, evaluate(gold, predicted), interval, counts, halves)
+
+
+def compare(
+    documents: GivenCorpus,
+    features: Iterable[str] = (),
+    *,
+    embeddings: Mapping[str, Any] | None = None,
+    test: GivenCorpus | None = None,
+    folds: int | None = None,
+    t_test: bool = True,
+    cache: PathName | None = None,
+    text: Paths | None = None,
+    vectors: GivenVectors | None = None,
+    lexicons: GivenLexicons | None = None,
+    pos: PathName | Model | None = None,
+    merge_labels: str | None = None,
+    c1: float | None = None,
+    c2: float | None = None,
+    max_iterations: int | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    format: str | None = None,
+    scheduler: str | None = None,
+) -> Comparison:
+    """Score each set of `features`, with each of `embeddings` if it uses vectors, on `test` or by
+    cross-validation. An embedding is text, vectors or "@corpus". Finished fits are kept in the
+    folder `cache`. Given a Dask `scheduler`'s address, its workers do the fits. The rest is as for
+    `seqcrf.train`."""
+    if test is not None and folds is not None:
+        raise InputError("give a test corpus or a number of folds, not both")
+    named = dict(embeddings or {})
+    if _GIVEN in named:
+        raise InputError(f"the name {_GIVEN!r} is kept for --text and --vectors; choose another")
+    text, vectors = listed(text), listed(vectors)
+    if text or vectors:
+        named = {_GIVEN: text, **named}
+    systems = _systems(listed(features) or [DEFAULT], list(named), bool(lexicons), pos is not None)
+    penalty = replace(TAGGER_PENALTY, **_set(c1=c1, c2=c2))
+    stopping = replace(TAGGER_STOPPING, **_set(max_iterations=max_iterations))
+    corpus, _ = read_corpus("corpus", documents, merge_labels, format)
+    held_out, _ = read_corpus("test", test, merge_labels, format)
+    prepare(corpus)  # what can be refused is refused before any text is embedded
+    folds = None if test is not None else FOLDS if folds is None else folds
+    design = _design(corpus, held_out, folds)
+    if scheduler is not None:
+        with scheduling.connected(scheduler):
+            pass  # nor should a wrong address show only after the embedding
+    kept = Cache(cache)
+    sources = gather(None, vectors, lexicons, pos, seed, threads)
+    if _GIVEN in named:
+        named[_GIVEN] += sources.spaces
+    spaces = {name: spaces_from(each, corpus, seed, threads, kept) for name, each in named.items()}
+    t_test, done = t_test and len(systems) > 1, count(1)
+    with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
+        experiment = Experiment(
+            corpus, held_out, sources, spaces, kept, penalty, stopping, seed, threads,
+            after_fit=lambda: bar.update(next(done)), scheduler=scheduler,
+        )  # fmt: skip
+        results = [measure(experiment, system, folds, t_test) for system in systems]
+    differences = [result.against(results[0], seed) for result in results[1:]]
+    lacking = {name: missing(each, held_out or corpus) for name, each in spaces.items()}
+    return Comparison(design, results, differences, lacking)
+
+
+def _set(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _systems(features: list[str], embeddings: list[str], lexicons: bool, pos: bool) -> list[System]:
+    systems = []
+    for name in dict.fromkeys(features):
+        asked = None if name.strip().lower() == DEFAULT else name
+        chosen = tuple(groups.choose(asked, vectors=bool(embeddings), lexicons=lexicons, pos=pos))
+        if all(groups.GROUPS[group].needs != groups.VECTORS for group in chosen):
+            systems.append(System(name, chosen))
+            continue
+        for each in embeddings:
+            systems.append(System(name if each == _GIVEN else f"{name} ({each})", chosen, each))
+    if embeddings and not any(system.embedding for system in systems):
+        raise InputError("no set of features uses the vectors; add one that does, such as ADGH")
+    return systems
+
+
+def _design(corpus: Sequence[Document], test: Sequence[Document], folds: int | None) -> str:
+    """How scores come about, in words. Refuses a design that cannot work."""
+    if folds is not None:
+        deal(corpus, folds)
+        return f"{folds}-fold cross-validation over {len(corpus):,} documents, with folds pooled."
+    if len(test) < 2 or not any(document.spans for document in test):
+        raise InputError("the test corpus needs mentions, and two documents or more; give another")
+    design = f"Trained on {len(corpus):,} documents and tested on {len(test):,}."
+    trained = {document.text for document in corpus}
+    if shared := sum(document.text in trained for document in test):
+        design += f" Test documents that are also in training, and so raise scores: {shared:,}."
+    return design

@@ -1,0 +1,139 @@
+"""What readers share: an open file, its limits, and the way that they report a flaw."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import TextIOWrapper
+from itertools import chain
+from os.path import splitext
+from pathlib import Path
+from typing import Any, cast
+
+from seqcrf.base import files
+from seqcrf.base.errors import InputError
+from seqcrf.text.document import Document
+
+MAX_CHARACTERS = 100_000_000  # in a document, a line, or a JSON file that is not JSON Lines
+BLOCK = 1 << 16  # characters read at a time; the first block decides the format
+
+OnError = Callable[[InputError], object]
+
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
+
+
+class Flaw(Exception):
+    """What is wrong with one document. `Source.parse` adds the place."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        self.message, self.line = message, line
+
+
+class Source:
+    """An input that is read once, from its start, although `head` has been looked at."""
+
+    def __init__(self, path: Path, stream: TextIOWrapper, on_error: OnError | None) -> None:
+        self.path, self.on_error, self._stream = path, on_error, stream
+        self.is_stdin = str(path) == files.STANDARD_STREAM
+        self.place = "standard input" if self.is_stdin else str(path)
+        self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem_and_suffix(path)[0])
+        self.head = stream.read(BLOCK)
+        if self.head.startswith("PK\x03\x04"):
+            raise self.error(
+                "this is a zip file, such as a model or a spreadsheet; check the order of the "
+                "arguments, or give its content as text"
+            )
+        if "\0" in self.head and self.head.count("\0") * 4 > len(self.head):
+            raise self.error("not UTF-8 text (it may be UTF-16); save it as UTF-8")
+
+    def numbered(self, number: int) -> str:
+        """An id for a document that has none."""
+        return str(number) if self.is_stdin else f"{self.name}-{number}"
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(message, self.place, line)
+
+    def check_size(self, characters: int, line: int | None = None) -> None:
+        if characters > MAX_CHARACTERS:
+            raise self.error(
+                f"a document is longer than the limit of {MAX_CHARACTERS:,} characters; "
+                "split it, or use --from lines if each line is a document",
+                line,
+            )
+
+    def head_lines(self) -> list[str]:
+        """The whole lines of the first block, or its start if it is all one line."""
+        lines = split_lines(self.head)
+        return lines[:-1] if len(self.head) == BLOCK and len(lines) > 1 else lines
+
+    def blocks(self) -> Iterator[str]:
+        return chain([self.head], iter(lambda: self._stream.read(BLOCK), ""))
+
+    def line_blocks(self) -> Iterator[str]:
+        """Blocks that end where a line does."""
+        for block in self.blocks():
+            rest = self._stream.readline(MAX_CHARACTERS + 1)
+            self.check_size(len(rest))
+            yield block + rest
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number, from 1, and its text without the line end."""
+        return enumerate(chain.from_iterable(map(split_lines, self.line_blocks())), 1)
+
+    def text(self) -> str:
+        if len(self.head) < BLOCK:
+            return self.head
+        text = self.head + self._stream.read(MAX_CHARACTERS + 1)
+        self.check_size(len(text))
+        return text
+
+    def parse(self, line: int | None, build: Callable[..., Document], *args: Any) -> list[Document]:
+        """The document that `build` makes, or none if it is bad and there is an `on_error`."""
+        try:
+            document = build(*args)
+            _check_unicode(document)
+        except Flaw as flaw:
+            report(self.error(flaw.message, flaw.line or line), self.on_error)
+            return []
+        return [document]
+
+
+@contextmanager
+def opened(path: Path, on_error: OnError | None = None) -> Iterator[Source]:
+    with files.open_text(path) as stream:
+        text = cast(TextIOWrapper, stream)
+        text.reconfigure(errors="surrogateescape")  # so that a bad byte costs only its document
+        yield Source(path, text, on_error)
+
+
+def report(error: InputError, on_error: OnError | None) -> None:
+    if on_error is None:
+        raise error from None
+    on_error(error)
+
+
+def stem_and_suffix(path: Path) -> tuple[str, str]:
+    """Of notes.TXT.gz, "notes" and ".txt"."""
+    stem, suffix = splitext(path.name)
+    if suffix.lower() == ".gz":
+        stem, suffix = splitext(stem)
+    return stem, suffix.lower()
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike str.splitlines, this leaves form feeds and Unicode separators inside their line."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _check_unicode(document: Document) -> None:
+    for text in document.text, document.id, *{span.label for span in document.spans}:
+        if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
+            near = text[max(bad.start() - 20, 0) : bad.end() + 20]
+            raise Flaw(f"not UTF-8 text near {_NOT_UNICODE.sub('?', near)!r}; save it as UTF-8")
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it."""
+    text = repr(value[:80] if isinstance(value, str) else value)
+    return text if len(text) <= 70 else text[:67] + "..."

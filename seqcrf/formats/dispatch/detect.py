@@ -1,0 +1,63 @@
+"""Which format a file is in, from its name and first lines."""
+
+import re
+from pathlib import Path
+
+from seqcrf.formats import conllu, plain, pubmed, pubtator, sheets
+from seqcrf.formats.common import conll_layout, elements, standoff
+from seqcrf.formats.common.source import Source, stem_and_suffix
+from seqcrf.formats.dispatch.table import FORMATS
+
+_JSON = re.compile(r'\s*+\[?\s*+\{\s*"')
+_BIOC_KEY = re.compile(r'(?<!\\)"(documents|passages|PubTator3)"\s*:\s*\[')
+_OWN_KEY = re.compile(r'(?<!\\)"spans"\s*:')
+_BY_SUFFIX = {suffix: name for name, each in FORMATS.items() for suffix in each.suffixes.split()}
+
+
+def format_named(path: Path) -> str | None:
+    """The format that a file's suffix stands for."""
+    return _BY_SUFFIX.get(stem_and_suffix(path)[1])
+
+
+def detect(source: Source) -> str:
+    named = format_named(source.path)
+    if named == "text":
+        for name, suffix in standoff.ANNOTATION_SUFFIXES.items():
+            if standoff.partner(source.path, suffix):
+                return name
+    if named not in (None, "text", "jsonl", "bioc", "conll", "tsv"):  # these vary in content
+        return named
+    lines = source.head_lines()
+    root = elements.root_name(source.head)
+    if root in pubmed.ROOTS | pubmed.RECORDS:
+        return "pubmed"
+    if root == "collection" or (root and (named == "bioc" or "<?xml" in source.head[:100])):
+        if root not in ("collection", "document"):
+            raise source.error(
+                f"XML that opens with <{root}> is neither BioC nor PubMed's; extract its text, or "
+                "use --from text to read it with its tags"
+            )
+        return "bioc"
+    objects = sum(bool(_JSON.match(line)) for line in lines)
+    if named == "jsonl" or _JSON.match(source.head) or objects * 2 > len(list(filter(None, lines))):
+        is_bioc = _BIOC_KEY.search(source.head) and not _OWN_KEY.search(source.head)
+        return "bioc" if is_bioc else "jsonl"
+    if named == "bioc":
+        return named
+    if conllu.recognises(lines):
+        return "conllu"
+    if named == "conll":
+        return named
+    if any(map(pubtator.TEXT_LINE.match, lines)):
+        return "pubtator"
+    if conll_layout.recognises(lines):
+        return "conll"
+    if named == "tsv":
+        return (
+            "tsv"
+            if sheets.find_header(lines) or not conll_layout.has_short_cells(lines)
+            else "conll"
+        )
+    if sheets.recognises(lines):
+        return "csv"
+    return "lines" if plain.holds_a_document_a_line(source) else "text"

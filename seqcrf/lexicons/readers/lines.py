@@ -1,0 +1,30 @@
+"""What the lexicon readers share."""
+
+import re
+from collections.abc import Generator, Iterable
+from pathlib import Path
+
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import open_text
+
+Lines = Iterable[tuple[int, str]]
+
+
+def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
+    """The lines that are not blank or a Markdown fence, without their line ends."""
+    with open_text(path) as stream:
+        for number, line in enumerate(stream, 1):
+            if "\0" in line:
+                raise InputError("not UTF-8 text; save it as UTF-8", path, number)
+            if not (line.isspace() or line.startswith("```")):
+                yield number, line.rstrip("\r\n")
+
+
+def heading(cell: str) -> str:
+    """A column's name in lower case, with letters only."""
+    return re.sub("[^a-z]", "", cell.lower())
+
+
+def too_few_fields(found: int, wanted: int, path: Path, line: int) -> InputError:
+    message = f"{found} fields where {wanted} are needed; mend the row or get a fresh copy"
+    return InputError(message, path, line)

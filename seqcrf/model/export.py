@@ -1,0 +1,27 @@
+"""A tagger's own features for a corpus, as CRFsuite's text data."""
+
+import numpy as np
+
+from seqcrf.base.files import PathName, replacing
+from seqcrf.estimator import crfsuite_text
+from seqcrf.features.batch import Batch, Strings, WordTypes
+from seqcrf.features.matrix import attribute_matrix
+from seqcrf.model.corpus import prepare
+from seqcrf.model.tagger import Model
+from seqcrf.model.training import GivenCorpus, read_corpus
+
+
+def export(
+    model: Model, documents: GivenCorpus, path: PathName, format: str | None = None
+) -> tuple[int, int]:
+    """Tokens, sentences and labels are those that training would see. Returns how many tokens and
+    attributes were written."""
+    corpus = prepare(read_corpus("corpus", documents, model.merge_labels, format)[0])
+    extractor, batch = model.scorer.extractor, Batch(corpus.tokens, WordTypes(), Strings(open=True))
+    attributes, keys = attribute_matrix(extractor, batch)
+    strings = batch.strings.listed()
+    names = (extractor.name(key, strings) for key in keys.tolist())
+    labels = np.array(corpus.coding.labels, object)[corpus.gold].tolist()
+    with replacing(path) as stream:
+        crfsuite_text.write(stream, attributes, names, labels, corpus.tokens.sentences)
+    return len(labels), len(keys)

@@ -1,0 +1,155 @@
+"""`seqcrf.explain`. Why each label was chosen: its score's terms, beside the runner-up's.
+
+A labelling's score is a plain sum: each attribute's value times its weight for the token's label,
+plus the weight of each pair of neighbouring labels. The runner-up, for a token or a mention, is the
+best labelling of the sentence that differs from the chosen one there.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+from scipy.sparse import csr_array
+
+from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.errors import InputError
+from seqcrf.crf import Sequences, forward_backward
+from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.matrix import attribute_matrix
+from seqcrf.model.tagger import Model
+from seqcrf.reports.explanation.meanings import Meanings
+from seqcrf.reports.explanation.reasons import Explanation, Reason, Term
+from seqcrf.reports.explanation.rivals import Rival, rivals
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
+
+MOST_CHARACTERS = 20_000
+
+
+def weighted_attributes(model: Model, batch: Batch) -> tuple[csr_array, Floats, Ints]:
+    """A scored batch's attributes that have weights, as training builds them; those weights
+    (attributes, labels); and their keys."""
+    own = Batch(batch.tokens, WordTypes(), batch.strings)  # without other texts' words
+    own.first_pass = batch.first_pass
+    attributes, keys = attribute_matrix(model.scorer.extractor, own)
+    rows, ends = (model.weights.keys.searchsorted(keys, side) for side in ("left", "right"))
+    (known,) = (rows < ends).nonzero()
+    weights = model.weights.matrix(model.chain.labels)[rows[known]].toarray()
+    return csr_array(attributes.flattened())[:, known], weights, keys[known]
+
+
+class _Stretch(NamedTuple):
+    """Tokens first to last - 1, under the chosen labelling and under a rival."""
+
+    first: int
+    last: int
+    rival: Rival | None
+
+
+class _Explainer:
+    def __init__(self, model: Model, document: Document) -> None:
+        batch, scores, self.path = model.scored([document])
+        self._model, self._tokens, self._meanings = model, batch.tokens, Meanings(model)
+        self._words, self._names = batch.tokens.words(), model.coding.labels
+        self._scores = scores[:, : model.chain.labels].copy()
+        sequences, bounds = Sequences(batch.tokens.sentences), batch.tokens.sentences.tolist()
+        forward_backward(scores, model.chain, sequences)
+        self._marginals, self._openings = scores, set(bounds)
+        self._chosen: list[int] = self.path.tolist()
+        self._rivals = [
+            rival
+            for a, b in pairwise(bounds)
+            for rival in rivals(self._scores[a:b], model.chain, self.path[a:b], a)
+        ]
+        self._attributes, self._weights, self._keys = weighted_attributes(model, batch)
+        self._features: dict[int, tuple[str, list[str]]] = {}  # by column, once described
+
+    def token(self, t: int) -> Reason:
+        label, stretch = self._chosen[t], _Stretch(t, t + 1, self._rivals[t])
+        return self._reason(t, t + 1, self._names[label], self._marginals.item(t, label), stretch)
+
+    def span(self, first: int, last: int, span: Span) -> Reason:
+        stretch = _Stretch(first, last, None)
+        if rival := min(filter(None, self._rivals[first:last]), default=None):
+            end = rival.first + len(rival.labels)
+            stretch = _Stretch(min(first, rival.first), max(last, end), rival)
+        return self._reason(first, last, span.label, span.confidence or 0.0, stretch)
+
+    def _reason(self, first: int, last: int, label: str, chance: float, over: _Stretch) -> Reason:
+        start, end = self._tokens.starts.item(first), self._tokens.ends.item(last - 1)
+        chosen, other = over._replace(rival=None), over
+        return Reason(
+            start,
+            end,
+            self._tokens.text[start:end],
+            label,
+            chance,
+            self._words[over.first : over.last],
+            self._spelt(chosen),
+            self._spelt(other) if over.rival else None,
+            self._score(chosen),
+            self._score(other),
+            over.rival.margin if over.rival else None,
+            partial(self._terms, over),
+        )
+
+    def _label(self, t: int, rival: Rival | None) -> int:
+        """Token t's, in a rival labelling or else in the chosen one."""
+        if rival and 0 <= t - rival.first < len(rival.labels):
+            return rival.labels[t - rival.first]
+        return self._chosen[t]
+
+    def _spelt(self, over: _Stretch) -> list[str]:
+        return [self._names[self._label(t, over.rival)] for t in range(over.first, over.last)]
+
+    def _steps(self, over: _Stretch) -> dict[int, tuple[int, int]]:
+        """The pairs of labels into, within and out of a stretch, by the token that they reach."""
+        return {
+            t: (self._label(t - 1, over.rival), self._label(t, over.rival))
+            for t in range(over.first, over.last + 1)
+            if t not in self._openings
+        }
+
+    def _score(self, over: _Stretch) -> float:
+        score = sum(map(self._model.chain.transitions.item, self._steps(over).values()))
+        for t in range(over.first, over.last):
+            score += self._scores.item(t, self._label(t, over.rival))
+        return score
+
+    def _terms(self, over: _Stretch) -> Iterator[Term]:
+        for t in range(over.first, over.last):
+            own = slice(*self._attributes.indptr[t : t + 2])
+            columns, values = self._attributes.indices[own], self._attributes.data[own]
+            labels = [self._chosen[t], self._label(t, over.rival)]
+            amounts = (values[:, None] * self._weights[columns[:, None], labels]).tolist()
+            for column, (chosen, other) in zip(columns.tolist(), amounts, strict=True):
+                if chosen or other:
+                    name, meaning = self._feature(column)
+                    yield Term(self._words[t], name, chosen, other, meaning)
+        for t, rival_pair in self._steps(over).items():
+            pairs = (self._chosen[t - 1], self._chosen[t]), rival_pair
+            names = dict.fromkeys(f"{self._names[i]} → {self._names[j]}" for i, j in pairs)
+            chosen, other = map(self._model.chain.transitions.item, pairs)
+            yield Term(self._words[t], f"step {', not '.join(names)}", chosen, other, [])
+
+    def _feature(self, column: int) -> tuple[str, list[str]]:
+        if column not in self._features:
+            self._features[column] = self._meanings.describe(self._keys.item(column))
+        return self._features[column]
+
+
+def explain(model: Model, text: str | Document) -> Explanation:
+    """A reason for each mention that the model finds in this text, and for each token's label."""
+    size = len(text.text if isinstance(text, Document) else text)
+    if size > MOST_CHARACTERS:
+        raise InputError(
+            f"the text has more than {MOST_CHARACTERS:,} characters; explain a part at a time"
+        )
+    document = model.tag(text)
+    if not document.text.strip():
+        raise InputError("there is no text to explain; give a sentence or a short document")
+    explainer = _Explainer(model, document)
+    first, last, _ = model.coding.decode(explainer.path)
+    spans = list(map(explainer.span, first.tolist(), last.tolist(), document.spans))
+    return Explanation(document, spans, list(map(explainer.token, range(len(explainer.path)))))

@@ -1,0 +1,69 @@
+"""A few words that give a reader the sense of a cluster."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seqcrf.base.arrays import Ints
+from seqcrf.features.templates import subject_of
+from seqcrf.model.tagger import Model
+
+if TYPE_CHECKING:  # a model with no clusters need not load their code
+    from seqcrf.embedding import Vectors
+    from seqcrf.features.clusters import Clusters
+
+_COMMON_WORDS = 20_000  # rarer ones say little to a reader
+
+
+def _space(clusters: "Clusters", name: str) -> "Vectors":
+    """The vectors that a set of centres is named for, or else the last, as sequences use."""
+    number = subject_of(name).removeprefix("words")
+    return clusters.spaces[int(number) - 1 if number.isdigit() else -1]
+
+
+def vocabulary(model: Model, clusters: "Clusters", name: str) -> list[str]:
+    """The words with vectors, the commonest first; if there are none, those with weights."""
+    if clusters.spaces:
+        return _space(clusters, name).words
+    extractor, weights = model.scorer.extractor, model.weights
+    parts = (extractor.parts(key, weights.strings) for key in weights.keys.tolist())
+    return sorted({value for template, _, value in parts if template == "word"})
+
+
+class Meanings:
+    """The common words nearest to each of a model's centres."""
+
+    def __init__(self, model: Model, words: int = 5) -> None:
+        self._model, self._count = model, words
+        self._spellings: dict[str, tuple[list[str], Ints]] = {}
+        self._known: dict[tuple[str, str], list[str]] = {}
+
+    def describe(self, key: int) -> tuple[str, list[str]]:
+        """An attribute's name, and its meaning."""
+        extractor, strings = self._model.scorer.extractor, self._model.weights.strings
+        template, _, value = extractor.parts(key, strings)
+        return extractor.name(key, strings), self.of(template, value)
+
+    def of(self, template: str, value: str) -> list[str]:
+        """For the parts of an attribute; empty unless it is a cluster."""
+        clusters = self._model.knowledge.clusters
+        if not clusters or template not in clusters.centres or not value.isdigit():
+            return []
+        if (template, value) not in self._known:
+            self._known[template, value] = self._nearest(clusters, template, int(value))
+        return self._known[template, value]
+
+    def _nearest(self, clusters: "Clusters", name: str, number: int) -> list[str]:
+        if subject_of(name) == "spelling":  # any members will do: they look alike
+            if name not in self._spellings:
+                words = vocabulary(self._model, clusters, name)[:_COMMON_WORDS]
+                self._spellings[name] = words, clusters.of_words(name, words)
+            words, codes = self._spellings[name]
+            return [words[row] for row in np.flatnonzero(codes == number)[: self._count]]
+        space = _space(clusters, name)
+        words, matrix = space.words, space.matrix
+        # Vectors have length 1, and a sequence's centre opens with its embedding half.
+        centre = clusters.centres[name][number, : matrix.shape[1]]
+        remoteness = -np.einsum("ij,j->i", matrix[:_COMMON_WORDS], centre)  # too small for BLAS
+        count = min(self._count, len(remoteness))
+        return [words[row] for row in np.argpartition(remoteness, range(count))[:count]]

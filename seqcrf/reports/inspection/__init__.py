@@ -1,0 +1,38 @@
+"""`seqcrf.inspect`: what a model, a corpus or a vector file holds. Each kind has a file."""
+
+from collections.abc import Sequence
+
+from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
+from seqcrf.base.tabulation import TOP
+from seqcrf.embedding import Vectors, read_vectors
+from seqcrf.evaluation.file_kinds import is_model_file, is_vector_file
+from seqcrf.model.loading import load
+from seqcrf.model.tagger import Model
+from seqcrf.reports.inspection.of_corpus import inspect_corpus
+from seqcrf.reports.inspection.of_model import inspect_model
+from seqcrf.reports.inspection.of_vectors import inspect_vectors
+from seqcrf.reports.inspection.result import Inspection
+
+
+def inspect(
+    given: PathName | Model | Vectors,
+    top: int = TOP,
+    words: Sequence[str] = (),
+    format: str | None = None,
+) -> Inspection:
+    """`top` is the length of each list; `words` are those whose neighbours to show in vectors."""
+    if not isinstance(given, Model | Vectors) and format is None:
+        if is_model_file(given):
+            given = load(given)
+        elif is_vector_file(given):
+            given = read_vectors(given)
+    if isinstance(given, Vectors):
+        return inspect_vectors(given, top, words)
+    if words:
+        raise InputError("only a vector file has neighbours of words; give one, or name no word")
+    return (
+        inspect_model(given, top)
+        if isinstance(given, Model)
+        else inspect_corpus(given, top, format)
+    )

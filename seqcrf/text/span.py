@@ -1,0 +1,15 @@
+"""A mention, or any other labelled stretch of a text."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Span:
+    """A labelled stretch of a document: `document.text[start:end] == text`."""
+
+    start: int
+    end: int
+    label: str
+    text: str = ""
+    confidence: float | None = None  # a prediction's marginal probability
+    identifier: str | None = None  # a concept, such as D003550
