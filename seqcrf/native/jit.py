@@ -1,15 +1,15 @@
 """The decorators that compile a function. All compiler flags stand here."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 from seqcrf.base import progress
+from seqcrf.native.cache import cached
 
 Compiled = Callable[..., Any]
 
@@ -34,24 +34,12 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-class _Cache(FunctionCache):
-    """Numba's own first loads the whole compiler, which takes half of a short run. Code that has
-    no use for Numba's runtime runs without it."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-
-
 def kernel(function: Compiled) -> Compiled:
     """Compile on first call, and cache on disk. A kernel fills its caller's arrays.
 
     Arithmetic is strict IEEE: a loop that wants vectors or fused multiply-adds asks `simd`.
     """
-    compiled = numba.njit(**_FLAGS)(function)
-    with suppress(RuntimeError):  # no cache folder is writable
-        compiled._cache = _Cache(function)
-    return compiled
+    return cached(partial(numba.njit, **_FLAGS), function)
 
 
 def inline(function: Compiled) -> Compiled:

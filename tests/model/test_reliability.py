@@ -260,7 +260,7 @@ def test_a_read_only_install_with_no_cache(model_file, tmp_path):
 
 
 def test_a_generic_processor_with_bounds_checked(tmp_path):
-    """Numba's cache ignores the bounds flag, so this compiles everything afresh, once."""
+    """This compiles everything afresh, once."""
     flags = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_BOUNDSCHECK": "1"}
     flags["NUMBA_CACHE_DIR"] = tmp_path
     tests = [Path(__file__).with_name(f"test_{name}.py") for name in ("saving", "tagging")]
