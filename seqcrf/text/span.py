@@ -12,4 +12,7 @@ class Span:
     label: str
     text: str = ""
     confidence: float | None = None  # a prediction's marginal probability
-    identifier: str | None = None  # a concept, such as D003550
+    identifier: str | None = None  # a concept, such as D003550; several are joined by |
+    name: str | None = None  # that concept's preferred name
+    link_confidence: float | None = None  # that the identifier is right, if the span is
+    attributes: dict[str, str] | None = None  # such as {"negated": "yes"}
