@@ -1,15 +1,23 @@
-"""`seqcrf audit`: each compiled kernel against its definition in seqcrf/reference, here and now."""
+"""`seqcrf audit`: the compiled code against its definitions in seqcrf/reference, here and now.
 
-from seqcrf.audit import of_crf, of_vectors
+Each module `of_*.py` of this package lists its checks in `CHECKS`, and is found by its name.
+"""
+
+import pkgutil
+from importlib import import_module
+
 from seqcrf.audit.check import Check, Finding
-from seqcrf.audit.of_model import model_checks
+from seqcrf.audit.given_model import model_checks
 from seqcrf.base.progress import counted
 from seqcrf.base.tabulation import Cell, Figure, Table
 from seqcrf.model.tagger import Model
 
 
 def checks(model: Model | None = None) -> list[Check]:
-    return [*of_crf.CHECKS, *of_vectors.CHECKS, *(model_checks(model) if model else ())]
+    names = sorted(each.name for each in pkgutil.iter_modules(__path__))
+    modules = [import_module(f"{__name__}.{name}") for name in names if name.startswith("of_")]
+    own = model_checks(model) if model else ()
+    return [*(check for module in modules for check in module.CHECKS), *own]
 
 
 def run(model: Model | None = None, seed: int = 0) -> list[Finding]:
@@ -27,5 +35,6 @@ def table(findings: list[Finding]) -> Table:
         for each in findings
     ]
     columns = ("check", "against", "numbers", "largest difference", "allowed", "result")
-    passed = sum(each.passed for each in findings)
-    return Table("", columns, rows, f"{passed} of {len(findings)} checks passed.")
+    errors = [f"{each.check} stopped with {each.error}" for each in findings if each.error]
+    total = f"{sum(each.passed for each in findings)} of {len(findings)} checks passed."
+    return Table("", columns, rows, "\n".join([*errors, total]))

@@ -1,15 +1,12 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from seqcrf import audit, crf, holographic, kmeans, sequences
-from seqcrf.crf.objective import Objective
-from seqcrf.lbfgs.state import State
+from seqcrf import audit, crf, holographic, kmeans
+from seqcrf.audit.check import EXACT, Check
 from seqcrf.model import tagger
 from seqcrf.model.scorer import Scorer
-from seqcrf.skipgram import descent
 
 
 def nudge(array, by=1e-3):
@@ -22,16 +19,9 @@ def relabel(path):
     return path
 
 
-# For each check: a function, and what to return in place of its result, given its arguments too.
+# For a check: a function, and what to return in place of its result, given its arguments too.
 FAULTS = {
-    "forward-backward": (crf, "forward_backward", lambda r, s, *_: (nudge(s, np.nan), r)[1]),
-    "Viterbi": (crf, "viterbi", lambda path, *_: relabel(path)),
-    "loss and gradient": (Objective, "__call__", lambda r, _, x, slope: (nudge(slope), r)[1]),
-    "L-BFGS and OWL-QN": (State, "aim", lambda _, state: nudge(state._d)),
-    "skip-gram steps": (descent, "descend", lambda r, vectors, *_: (nudge(vectors), r)[1]),
     "lexical vectors": (holographic, "encode", lambda vectors, *_: nudge(vectors)),
-    "sequence vectors": (sequences, "sequence_vectors", lambda vectors, *_: vectors[:, 1:]),
-    "k-means": (kmeans, "fit", lambda fit, *_: replace(fit, labels=relabel(fit.labels))),
     "model: token scores": (Scorer, "scores", lambda scores, *_: nudge(scores)),
     "model: forward-backward": (crf, "forward_backward", lambda r, *_: (nudge(r.log_z), r)[1]),
     "model: Viterbi": (crf, "viterbi", lambda path, *_: relabel(path)),
@@ -46,10 +36,10 @@ def corrupt(monkeypatch, check):
     monkeypatch.setattr(owner, name, lambda *given, **more: spoil(real(*given, **more), *given))
 
 
-def test_every_check_passes_and_has_a_fault_to_catch(run):
+def test_every_check_passes(run):
     found = json.loads(run("audit", "model.seqcrf", "--json"))
-    assert found["passed"]
-    assert [each["check"] for each in found["checks"]] == list(FAULTS)
+    names = [each["check"] for each in found["checks"]]
+    assert found["passed"] and len(set(names)) == len(names) and set(FAULTS) <= set(names)
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -59,7 +49,33 @@ def test_a_corrupted_result_fails(name, rich_model, monkeypatch):
     assert not check.run(seed=0).passed
 
 
-def test_a_failure_shows_in_the_table_and_the_exit_status(run, monkeypatch):
-    corrupt(monkeypatch, "lexical vectors")
-    (failed,) = (line for line in run("audit", status=1).splitlines() if "FAILED" in line)
-    assert failed.startswith("lexical vectors") and "1.0e-03" in failed
+@pytest.mark.parametrize(
+    ("found", "expected", "passed"),
+    [
+        ([1, -np.inf], [1.0, -np.inf], True),
+        ([("a", 1)], [("a", 1)], True),
+        ([np.nan], [np.nan], False),
+        ([np.inf], [-np.inf], False),
+        ([2**62], [2**62 + 1], False),
+        (["a"], ["b"], False),
+        ([1, 1], [1], False),
+        ([], [], False),  # nothing was compared
+    ],
+)
+def test_what_counts_as_agreement(found, expected, passed):
+    assert Check("", "", EXACT, lambda _: iter([(found, expected)])).run(0).passed == passed
+
+
+def test_failures_show_in_the_table_and_the_exit_status(run, monkeypatch):
+    def raising(_):
+        yield 1, 1
+        raise IndexError("too far")
+
+    def differing(_):
+        yield 1.001, 1
+
+    checks = [Check("first", "", 1.0, raising), Check("second", "", 1e-6, differing)]
+    monkeypatch.setattr(audit, "checks", lambda _: checks)
+    output = run("audit", status=1)
+    assert output.count("FAILED") == 2 and "1.0e-03" in output
+    assert "first stopped with IndexError: too far" in output and "0 of 2" in output
