@@ -1,5 +1,6 @@
 """Finding and opening inputs, and writing outputs so that a failure harms no existing file."""
 
+import codecs
 import gzip
 import io
 import os
@@ -73,18 +74,37 @@ def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: PathName) -> Iterator[IO[str]]:
-    """A file's UTF-8 text, less any byte-order mark, with its line ends untouched."""
+def open_text(path: PathName, encoding: str | None = None) -> Iterator[IO[str]]:
+    """A file's text, by default UTF-8, less any byte-order mark and with line ends untouched."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+        text = io.TextIOWrapper(stream, _codec(encoding), newline="")
         try:
             yield text
-        except UnicodeDecodeError as error:
-            near = error.object[max(error.start - 20, 0) : error.end + 20]
-            raise InputError(f"not UTF-8 text near {near!r}; save it as UTF-8", path) from None
+        except UnicodeError as error:
+            if isinstance(error, UnicodeEncodeError):  # an output's fault
+                raise
+            near = repr(str(error))
+            if isinstance(error, UnicodeDecodeError):
+                near = repr(error.object[max(error.start - 20, 0) : error.end + 20])
+            raise InputError(wrong_encoding(encoding, f"near {near}"), path) from None
         finally:
             if not stream.closed:
                 text.detach()
+
+
+def _codec(encoding: str | None) -> str:
+    try:
+        "a".encode(name := codecs.lookup(encoding or "utf-8").name)  # not, say, base64
+    except LookupError:
+        raise InputError(f"there is no encoding {encoding!r}; try cp1252 or utf-16") from None
+    return "utf-8-sig" if name == "utf-8" else name
+
+
+def wrong_encoding(encoding: str | None, evidence: str) -> str:
+    return (
+        f"not {encoding or 'UTF-8'} text {evidence}; name its encoding, as in --encoding cp1252 "
+        '(what Windows calls "ANSI") or --encoding utf-16 ("Unicode")'
+    )
 
 
 def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> None:

@@ -5,7 +5,8 @@ import click
 from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.tabulation import shown
-from seqcrf.cli.options import from_option
+from seqcrf.cli.options import reading_options
+from seqcrf.formats import Reading
 
 
 @click.command("clusters")
@@ -23,7 +24,7 @@ from seqcrf.cli.options import from_option
     "-n", default=10, type=click.IntRange(min=1), show_default=True, help="Members to show of each."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each cluster.")
-@from_option
+@reading_options
 def command(
     model_path: str,
     corpus: tuple[str, ...],
@@ -31,7 +32,7 @@ def command(
     word: str | None,
     n: int,
     as_json: bool,
-    source_format: str | None,
+    reading: Reading,
 ) -> None:
     """List a model's clusters with their commonest members.
 
@@ -41,7 +42,7 @@ def command(
     from seqcrf.model.loading import load
     from seqcrf.reports.explanation.membership import list_clusters
 
-    documents = formats.read(corpus, source_format) if corpus else None
+    documents = formats.read(corpus, **vars(reading)) if corpus else None
     clusters = list_clusters(load(model_path), documents, names)
     if word is not None:
         clusters = [each for each in clusters if each.holds(word)]

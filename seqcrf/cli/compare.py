@@ -12,6 +12,7 @@ from seqcrf.cli.options import scheduler_option
 from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.evaluation.folds import FOLDS
+from seqcrf.formats import Reading
 
 
 def _by_name(_: Any, __: Any, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -74,7 +75,7 @@ def command(
     cache: str | None,
     as_json: bool,
     html: str | None,
-    source_format: str | None,
+    reading: Reading,
     **options: Any,
 ) -> None:
     """Compare sets of features, or embeddings, with tests of significance.
@@ -87,10 +88,10 @@ def command(
     from seqcrf.evaluation.compare import compare
 
     decisive = {**options, "threads": None, "scheduler": None}
-    scratch = None if cache else _scratch(corpus, sorted(decisive.items()))
+    scratch = None if cache else _scratch(corpus, reading, sorted(decisive.items()))
     try:
         found = compare(
-            corpus, t_test=not no_t_test, cache=cache or scratch, format=source_format, **options
+            corpus, t_test=not no_t_test, cache=cache or scratch, **vars(reading), **options
         )
     except InputError:
         if scratch and not any(scratch.iterdir()):

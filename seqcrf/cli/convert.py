@@ -1,17 +1,18 @@
 import click
 
 from seqcrf import formats
-from seqcrf.cli.options import from_option, to_option
+from seqcrf.cli.options import reading_options, to_option
+from seqcrf.formats import Reading
 
 
 @click.command("convert")
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-@from_option
+@reading_options
 @to_option
 @click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
 def command(
     inputs: tuple[str, ...],
-    source_format: str | None,
+    reading: Reading,
     target_format: str | None,
     output: str | None,
 ) -> None:
@@ -20,6 +21,6 @@ def command(
     INPUT is a file, a folder, or - for standard input. Without --to, the output's suffix gives the
     format, else it is jsonl.
     """
-    documents = formats.stream(inputs, source_format)
+    documents = formats.stream(inputs, **vars(reading))
     if losses := formats.write(documents, output, target_format, inputs=inputs):
         click.echo(f"Not kept in this format: {losses}.", err=True)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from seqcrf.base.files import STANDARD_STREAM, check_writable, expand, replacing
-from seqcrf.cli.options import threads_option
+from seqcrf.cli.options import encoding_option, threads_option
 
 _CRFSUITE_NAMES = {
     "feature.minfreq": "min_freq",
@@ -50,12 +50,14 @@ def command() -> None:
     help="A parameter, by its name in CRFsuite or in seqcrf.CRF.",
 )
 @threads_option
+@encoding_option
 def learn(
     data: tuple[str, ...],
     model: str,
     algorithm: str | None,
     parameters: dict[str, Any],
     threads: int | None,
+    encoding: str | None,
 ) -> None:
     """Train a CRF, and save it in seqcrf's format."""
     check_writable(model, inputs=expand(data))
@@ -63,7 +65,7 @@ def learn(
     from seqcrf.estimator.interface import CRF
 
     crf = CRF(algorithm, model_filename=model, threads=threads).set_params(**parameters)
-    log = crf.fit(crfsuite_text.read(data)).training_log_
+    log = crf.fit(crfsuite_text.read(data, encoding)).training_log_
     assert log is not None
     loss = f", loss {log.iterations[-1]['loss']:.6f}" if log.iterations else ""
     click.echo(
@@ -80,6 +82,7 @@ def learn(
 @click.option("-r", "--reference", is_flag=True, help="Put the data's own label first.")
 @click.option("-i", "--marginal", is_flag=True, help="Add each label's probability.")
 @click.option("-t", "--test", is_flag=True, help="Write scores against the data's labels instead.")
+@encoding_option
 def tag(
     data: tuple[str, ...],
     model: str,
@@ -87,6 +90,7 @@ def tag(
     reference: bool,
     marginal: bool,
     test: bool,
+    encoding: str | None,
 ) -> None:
     """Write each token's label on a line, with a blank line after each sequence."""
     paths = expand(data or STANDARD_STREAM)
@@ -97,7 +101,7 @@ def tag(
 
     weights, gold, predicted = storage.load(model), [], []
     with replacing(output) if output else nullcontext(sys.stdout) as stream:
-        for items, given in crfsuite_text.read(paths):
+        for items, given in crfsuite_text.read(paths, encoding):
             scored = weights.score_one(items)
             chances = weights.marginals(scored.copy()) if marginal else []
             labels = weights.best_path(scored)

@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from seqcrf.base.files import check_writable, expand
+from seqcrf.cli.options import reading_options
+from seqcrf.formats import Reading
 from seqcrf.skipgram import Settings
 
 
@@ -32,12 +34,18 @@ def _setting(name: str, meaning: str) -> Callable[..., Any]:
 @_setting("seed", "With one thread, a seed repeats exactly.")
 @click.option("--tokenised", is_flag=True, help="Split only at white space, and change no word.")
 @click.option("--threads", type=int, help="[default: every usable core]")
+@reading_options
 def command(
-    text: tuple[str, ...], output: str, tokenised: bool, threads: int | None, **chosen: Any
+    text: tuple[str, ...],
+    output: str,
+    tokenised: bool,
+    threads: int | None,
+    reading: Reading,
+    **chosen: Any,
 ) -> None:
     """Learn word vectors from unlabelled text.
 
-    TEXT is plain UTF-8 files, gzipped or not, or folders of them. Give a sentence, a paragraph or
+    TEXT is plain text files, gzipped or not, or folders of them. Give a sentence, a paragraph or
     a document to a line: no context reaches across lines. A corpus file, such as .jsonl or .xml,
     gives its documents' text.
     """
@@ -47,7 +55,7 @@ def command(
     from seqcrf.embedding import embed
     from seqcrf.text.tokeniser import Tokeniser
 
-    vectors = embed(files, settings, threads, None if tokenised else Tokeniser())
+    vectors = embed(files, settings, threads, None if tokenised else Tokeniser(), **vars(reading))
     vectors.save(output)
     click.echo(f"Wrote {len(vectors):,} vectors of {settings.dim} dimensions to {output}")
     click.echo("Loss by epoch: " + " ".join(f"{loss:.4f}" for loss in vectors.losses or ()))

@@ -5,9 +5,10 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import check_writable, expand
 from seqcrf.base.progress import counted
 from seqcrf.base.tabulation import as_text, shown
-from seqcrf.cli.options import from_option, threads_option
+from seqcrf.cli.options import reading_options, threads_option
 from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.evaluation.file_kinds import is_model_file
+from seqcrf.formats import Reading
 from seqcrf.text.document import Document, merged
 from seqcrf.text.scores import evaluate
 
@@ -34,7 +35,7 @@ _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a m
 @json_option
 @html_option
 @click.option("--merge-labels", metavar="NAME", help="Score as if every mention had this label.")
-@from_option
+@reading_options
 @threads_option
 def command(
     model_path: str,
@@ -45,7 +46,7 @@ def command(
     as_json: bool,
     html: str | None,
     merge_labels: str | None,
-    source_format: str | None,
+    reading: Reading,
     threads: int | None,
 ) -> None:
     """Score a model against a labelled corpus, by exact spans.
@@ -55,32 +56,32 @@ def command(
     """
     if html:
         check_writable(html, inputs=[model_path, *expand([*gold_paths, *training])])
-    gold, predicted = _both_sides(model_path, gold_paths, source_format, threads)
+    gold, predicted = _both_sides(model_path, gold_paths, reading, threads)
     gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
     _check_labels(gold, predicted)
     if not (full or training or errors or html):
         return show(evaluate(gold, predicted), as_json, None)
     from seqcrf.evaluation.report import errors_table, report
 
-    found = report(gold, predicted, formats.read(training, source_format) if training else None)
+    found = report(gold, predicted, formats.read(training, **vars(reading)) if training else None)
     listed = [errors_table(found.errors, errors)] if errors else []
     show(found, as_json, html, as_text([*found.tables().values(), *listed]))
 
 
 def _both_sides(
-    path: str, gold_paths: tuple[str, ...], source_format: str | None, threads: int | None
+    path: str, gold_paths: tuple[str, ...], reading: Reading, threads: int | None
 ) -> tuple[list[Document], list[Document]]:
     if not is_model_file(path):
         if not gold_paths:
-            return _both_columns(path)
-        return formats.read(gold_paths, source_format), formats.read(path)
+            return _both_columns(path, reading.encoding)
+        return formats.read(gold_paths, **vars(reading)), formats.read(path)
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
     from seqcrf.model.loading import load
     from seqcrf.model.sources import fingerprints
 
     model = load(path)
-    gold = [merged(each, model.merge_labels) for each in formats.read(gold_paths, source_format)]
+    gold = [merged(each, model.merge_labels) for each in formats.read(gold_paths, **vars(reading))]
     roles = {each["sha256"]: each["role"] for each in model.history.get("inputs", ())}
     for each in fingerprints("gold", gold_paths):
         if use := _USES.get(roles.get(each["sha256"], "")):
@@ -89,10 +90,10 @@ def _both_sides(
     return gold, list(counted("Tagging", model.tag_many(gold, threads), len(gold)))
 
 
-def _both_columns(path: str) -> tuple[list[Document], list[Document]]:
+def _both_columns(path: str, encoding: str | None) -> tuple[list[Document], list[Document]]:
     expand(path)  # a missing file needs no advice on columns
     try:
-        return formats.read_gold_and_predicted(path)
+        return formats.read_gold_and_predicted(path, encoding)
     except InputError as error:
         raise InputError(
             f"{error}\nA file by itself is read as CoNLL, with gold and predicted tags. To score a "

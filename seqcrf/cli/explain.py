@@ -4,6 +4,7 @@ import click
 
 from seqcrf.base.files import STANDARD_STREAM, check_writable, open_text
 from seqcrf.base.tabulation import as_text
+from seqcrf.cli.options import encoding_option
 from seqcrf.cli.reporting import html_option, json_option, show, top_option
 
 
@@ -14,8 +15,15 @@ from seqcrf.cli.reporting import html_option, json_option, show, top_option
 @top_option("Features to show for each; the rest are summed. JSON has them all.")
 @json_option
 @html_option
+@encoding_option
 def command(
-    model_path: str, words: tuple[str, ...], tokens: bool, top: int, as_json: bool, html: str | None
+    model_path: str,
+    words: tuple[str, ...],
+    tokens: bool,
+    top: int,
+    as_json: bool,
+    html: str | None,
+    encoding: str | None,
 ) -> None:
     """Show why each label was chosen, feature by feature, beside the runner-up.
 
@@ -28,7 +36,7 @@ def command(
         check_writable(html, inputs=[model_path])
     model, text = load(model_path), " ".join(words)
     if text == STANDARD_STREAM:
-        with open_text(text) as stream:
+        with open_text(text, encoding) as stream:
             text = stream.read(MOST_CHARACTERS + 1)
     elif os.path.isfile(text):
         click.echo("Explaining this name as text. For the file, use: - < FILE", err=True)

@@ -1,8 +1,9 @@
 import click
 
 from seqcrf.base.files import check_writable, expand
-from seqcrf.cli.options import from_option
+from seqcrf.cli.options import reading_options
 from seqcrf.cli.reporting import html_option, json_option, show, top_option
+from seqcrf.formats import Reading
 
 
 @click.command("inspect")
@@ -11,14 +12,14 @@ from seqcrf.cli.reporting import html_option, json_option, show, top_option
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show, in vectors.")
 @json_option
 @html_option
-@from_option
+@reading_options
 def command(
     path: str,
     top: int,
     words: tuple[str, ...],
     as_json: bool,
     html: str | None,
-    source_format: str | None,
+    reading: Reading,
 ) -> None:
     """Describe a model, a corpus or a vector file.
 
@@ -29,4 +30,4 @@ def command(
 
     if html:
         check_writable(html, inputs=expand(path))
-    show(inspect(path, top, words, source_format), as_json, html)
+    show(inspect(path, top, words, **vars(reading)), as_json, html)

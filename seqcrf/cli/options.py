@@ -1,16 +1,45 @@
 """Options that several verbs share."""
 
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
 import click
 
-from seqcrf.formats import READABLE, WRITABLE
+from seqcrf.formats import READABLE, WRITABLE, Reading
 
-from_option = click.option(
-    "--from",
-    "source_format",
-    type=click.Choice(READABLE, case_sensitive=False),
-    metavar="FORMAT",
-    help=f"The input's format: {', '.join(READABLE)}.  [default: from its name and first lines]",
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Of the input's text, as cp1252 or utf-16.  [default: utf-8]"
 )
+_READING_OPTIONS = [
+    click.option(
+        "--from",
+        "format",
+        type=click.Choice(READABLE, case_sensitive=False),
+        metavar="FORMAT",
+        help=f"The input's format: {', '.join(READABLE)}.  "
+        "[default: from its name and first lines]",
+    ),
+    encoding_option,
+    click.option("--text-column", metavar="NAME", help="The column, or JSON key, with the text."),
+    click.option("--id-column", metavar="NAME", help="The one with each document's id."),
+]
+
+
+def reading_options(verb: Callable[..., None]) -> Callable[..., None]:
+    """The options of every verb that reads documents. The verb gets them as one, `reading`."""
+
+    @wraps(verb)
+    def with_reading(**options: Any) -> None:
+        reading = Reading(*(options.pop(each.name) for each in fields(Reading)))
+        verb(reading=reading, **options)
+
+    for option in reversed(_READING_OPTIONS):
+        option(with_reading)
+    return with_reading
+
+
 to_option = click.option(
     "--to",
     "target_format",

@@ -9,7 +9,8 @@ from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import STANDARD_STREAM, check_writable
 from seqcrf.base.progress import counted
-from seqcrf.cli.options import from_option, scheduler_option, threads_option, to_option
+from seqcrf.cli.options import reading_options, scheduler_option, threads_option, to_option
+from seqcrf.formats import Reading
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.text.document import Document
 
@@ -17,7 +18,7 @@ from seqcrf.text.document import Document
 @click.command("tag")
 @click.argument("model_path", metavar="MODEL")
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
-@from_option
+@reading_options
 @to_option
 @click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
 @click.option(
@@ -31,7 +32,7 @@ from seqcrf.text.document import Document
 def command(
     model_path: str,
     inputs: tuple[str, ...],
-    source_format: str | None,
+    reading: Reading,
     target_format: str | None,
     output: str | None,
     n_best: int | None,
@@ -50,19 +51,19 @@ def command(
     from seqcrf.model.bulk import tag_files, tagged
     from seqcrf.model.loading import load
 
-    reading, names = _Reading(), inputs or [STANDARD_STREAM]
+    errors, names = _Errors(), inputs or [STANDARD_STREAM]
     is_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
     if output and is_folder and (scheduler or not FORMATS[target_format or "jsonl"].files):
         tally = tag_files(
             model_path,
             names,
             output,
-            format=source_format,
+            **vars(reading),
             to=target_format or "jsonl",
             n_best=n_best,
             threads=threads,
             scheduler=scheduler,
-            on_error=reading.report,
+            on_error=errors.report,
         )
         counts = f"{tally.tagged:,} tagged, {tally.skipped:,} already done, {tally.failed:,} failed"
         click.echo(f"Files: {counts}.", err=True)
@@ -77,23 +78,23 @@ def command(
             click.echo("Type or paste text, then press Ctrl-D.", err=True)
         if not output and sys.stdout.isatty():
             target_format = target_format or "highlight"
-        found = tagged(model, reading.documents(names, source_format), n_best, threads)
+        found = tagged(model, errors.documents(names, reading), n_best, threads)
         found = counted("Tagging", found) if output else found
         losses = formats.write(found, output, target_format, inputs=names)
     if losses:
         click.echo(f"Not kept in this format: {losses}.", err=True)
-    if reading.failures:
+    if errors.failures:
         sys.exit(1)
 
 
-class _Reading:
+class _Errors:
     """Reports each bad document and goes on."""
 
     def __init__(self) -> None:
         self.failures = 0
 
-    def documents(self, inputs: Sequence[str], format: str | None) -> Iterator[Document]:
-        stream = formats.stream(inputs, format, on_error=self.report)
+    def documents(self, inputs: Sequence[str], reading: Reading) -> Iterator[Document]:
+        stream = formats.stream(inputs, on_error=self.report, **vars(reading))
         first = list(islice(stream, 1))
         if self.failures and not first:  # an empty result must not replace a good file
             sys.exit(1)

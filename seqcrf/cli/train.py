@@ -9,6 +9,7 @@ from seqcrf.base.files import expand
 from seqcrf.base.tabulation import shown
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.features.groups import GROUPS
+from seqcrf.formats import Reading
 
 if TYPE_CHECKING:
     from seqcrf.model.tagger import Model
@@ -38,9 +39,7 @@ _NOTICES = {
     help="Start from this model's features and weights, or go on from a checkpoint.",
 )
 @training_options
-def command(
-    corpus: tuple[str, ...], output: str, source_format: str | None, **options: Any
-) -> None:
+def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: Any) -> None:
     """Train a tagger on a labelled corpus, and save it as one file."""
     started = time.perf_counter()
     check_output(output, [*corpus, options["dev"]], options)
@@ -50,7 +49,7 @@ def command(
 
     checkpoint = Path(f"{output}.checkpoint")
     try:
-        model = train(corpus, format=source_format, checkpoint=checkpoint, **options)
+        model = train(corpus, **vars(reading), checkpoint=checkpoint, **options)
     except KeyboardInterrupt:
         if checkpoint.exists():
             click.echo(f"To go on: seqcrf train CORPUS --start {checkpoint} -o {output}", err=True)

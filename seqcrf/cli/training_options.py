@@ -8,7 +8,7 @@ import click
 
 from seqcrf.base.files import check_writable, expand
 from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
-from seqcrf.cli.options import from_option, threads_option
+from seqcrf.cli.options import reading_options, threads_option
 from seqcrf.evaluation.file_kinds import is_model_file
 
 
@@ -21,7 +21,7 @@ def _named(_: Any, __: Any, given: tuple[str, ...]) -> list[tuple[str | None, st
     ]
 
 
-_OPTIONS = [
+_OPTIONS: list[Callable[..., Any]] = [
     click.option(
         "--text", multiple=True, metavar="PATH", help="Unlabelled text to learn word clusters from."
     ),
@@ -50,7 +50,7 @@ _OPTIONS = [
     ),
     click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", show_default=True),
     threads_option,
-    from_option,
+    reading_options,
 ]
 
 

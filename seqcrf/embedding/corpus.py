@@ -5,19 +5,18 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from seqcrf import formats, skipgram
+from seqcrf import skipgram
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import Paths, expand, open_text
+from seqcrf.base.files import Paths
 from seqcrf.base.progress import Bar
 from seqcrf.embedding.vectors import Vectors
-from seqcrf.formats.common.standoff import one_of_each_pair
-from seqcrf.formats.dispatch.detect import format_named
+from seqcrf.formats import AS_USUAL, Reading
+from seqcrf.formats.dispatch.unlabelled import pieces_of_files
 from seqcrf.native.tables import StringTable, code_points, packed
 from seqcrf.native.workers import Workers
 from seqcrf.skipgram import BREAK, Settings
@@ -28,24 +27,6 @@ from seqcrf.text.tokeniser import Tokeniser
 _BLOCK = 1 << 15  # characters tokenised at a time; larger blocks fragment the heap
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
 _TOKENISER, _SETTINGS = Tokeniser(), Settings()
-
-
-def _pieces_of_files(paths: Paths) -> Iterator[str]:
-    """Of a file whose suffix names a corpus format, the documents' text without the markup."""
-    for path in one_of_each_pair(expand(paths)):
-        if format_named(path) in (None, "text", "lines"):
-            yield from _pieces_of_plain(path)
-        else:
-            yield from _pieces_of_texts(document.text for document in formats.stream(path))
-
-
-def _pieces_of_plain(path: Path) -> Iterator[str]:
-    with open_text(path) as stream:
-        while piece := stream.read(_BLOCK):
-            if "\0" in piece:
-                raise InputError("not plain text (it has NUL bytes); save it as UTF-8", path)
-            yield piece
-    yield "\n"
 
 
 def _pieces_of_texts(texts: Iterable[str]) -> Iterator[str]:
@@ -113,10 +94,14 @@ class Corpus:
 
     @classmethod
     def from_files(
-        cls, paths: Paths, tokeniser: Tokeniser | None = _TOKENISER, threads: int | None = None
+        cls,
+        paths: Paths,
+        tokeniser: Tokeniser | None = _TOKENISER,
+        threads: int | None = None,
+        reading: Reading = AS_USUAL,
     ) -> Self:
-        """From plain UTF-8 files or corpus files, gzipped or not, and folders of them."""
-        return cls(_pieces_of_files(paths), tokeniser, threads)
+        """From plain text files or corpus files, gzipped or not, and folders of them."""
+        return cls(pieces_of_files(paths, reading, _BLOCK), tokeniser, threads)
 
     @classmethod
     def from_texts(
@@ -184,7 +169,13 @@ def embed(
     settings: Settings = _SETTINGS,
     threads: int | None = None,
     tokeniser: Tokeniser | None = _TOKENISER,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
 ) -> Vectors:
     """Learn vectors from files or folders of plain text, in which a line is a sequence."""
-    with Corpus.from_files(text, tokeniser, threads) as corpus:
+    reading = Reading(format, encoding, text_column, id_column)
+    with Corpus.from_files(text, tokeniser, threads, reading) as corpus:
         return corpus.embed(settings, threads)

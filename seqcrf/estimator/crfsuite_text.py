@@ -27,13 +27,15 @@ _ESCAPES = str.maketrans({":": r"\:", "\\": r"\\", "\t": " ", "\n": " ", "\r": "
 _SPECIAL = re.compile(r"[:\\\t\n\r\0]")
 
 
-def read(paths: Paths) -> Iterator[tuple[list[Item], list[str | None]]]:
+def read(
+    paths: Paths, encoding: str | None = None
+) -> Iterator[tuple[list[Item], list[str | None]]]:
     """Each sequence's items and labels, lazily: `CRF().fit(read("train.txt"))`."""
     for path in expand(paths):
         items: list[Item] = []
         labels: list[str | None] = []
         first = True
-        with open_text(path) as stream:
+        with open_text(path, encoding) as stream:
             for number, line in enumerate(chain(stream, [""]), 1):
                 if line.strip():
                     label, item = _token(line.rstrip("\r\n"), first, path, number)

@@ -23,6 +23,7 @@ from seqcrf.evaluation.folds import FOLDS, deal
 from seqcrf.evaluation.significance import REPEATS
 from seqcrf.evaluation.standings import Comparison, Result
 from seqcrf.features import groups
+from seqcrf.formats import Reading
 from seqcrf.model.corpus import prepare
 from seqcrf.model.sources import GivenLexicons, GivenVectors, gather, listed
 from seqcrf.model.tagger import Model
@@ -66,6 +67,9 @@ def compare(
     threads: int | None = None,
     seed: int = 0,
     format: str | None = None,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
     """Score each set of `features`, with each of `embeddings` if it uses vectors, on `test` or by
@@ -83,8 +87,9 @@ def compare(
     systems = _systems(listed(features) or [DEFAULT], list(named), bool(lexicons), pos is not None)
     penalty = replace(TAGGER_PENALTY, **_set(c1=c1, c2=c2))
     stopping = replace(TAGGER_STOPPING, **_set(max_iterations=max_iterations))
-    corpus, _ = read_corpus("corpus", documents, merge_labels, format)
-    held_out, _ = read_corpus("test", test, merge_labels, format)
+    reading = Reading(format, encoding, text_column, id_column)
+    corpus, _ = read_corpus("corpus", documents, merge_labels, reading)
+    held_out, _ = read_corpus("test", test, merge_labels, reading)
     prepare(corpus)  # what can be refused is refused before any text is embedded
     folds = None if test is not None else FOLDS if folds is None else folds
     design = _design(corpus, held_out, folds)
@@ -92,10 +97,13 @@ def compare(
         with scheduling.connected(scheduler):
             pass  # nor should a wrong address show only after the embedding
     kept = Cache(cache)
-    sources = gather(None, vectors, lexicons, pos, seed, threads)
+    sources = gather(None, vectors, lexicons, pos, seed, threads, reading)
     if _GIVEN in named:
         named[_GIVEN] += sources.spaces
-    spaces = {name: spaces_from(each, corpus, seed, threads, kept) for name, each in named.items()}
+    spaces = {
+        name: spaces_from(each, corpus, seed, threads, kept, reading)
+        for name, each in named.items()
+    }
     t_test, done = t_test and len(systems) > 1, count(1)
     with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
         experiment = Experiment(

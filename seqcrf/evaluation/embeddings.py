@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
+from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.formats.common.source import opened
 from seqcrf.formats.dispatch.detect import detect
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
@@ -30,10 +32,10 @@ class Missing(NamedTuple):
     all_words: int
 
 
-def _plain(path: Path) -> Path:
+def _plain(path: Path, reading: Reading) -> Path:
     """Embedded as text, a labelled file would put its labels into the vectors."""
     if path.is_file():
-        with opened(path) as source:
+        with opened(path, reading) as source:
             if (format := detect(source)) not in ("text", "lines", "csv", "tsv"):
                 raise InputError(
                     f"this reads as {format}, not plain text; convert it with --to lines, or give "
@@ -44,9 +46,15 @@ def _plain(path: Path) -> Path:
 
 
 def spaces_from(
-    given: Any, corpus: Sequence[Document], seed: int, threads: int | None, cache: Cache
+    given: Any,
+    corpus: Sequence[Document],
+    seed: int,
+    threads: int | None,
+    cache: Cache,
+    reading: Reading = AS_USUAL,
 ) -> list[Vectors]:
     """From any mix of vectors, vector files, plain text and OWN_TEXT, as `seqcrf.train` would."""
+    reading = replace(reading, format=None)  # the format is the labelled corpus's
     spaces, texts, own = [], list[Path](), []
     for each in listed(given):
         if isinstance(each, Vectors):
@@ -56,7 +64,7 @@ def spaces_from(
         elif is_vector_file(each):
             spaces.append(embedding.read_vectors(each))
         else:
-            texts += map(_plain, expand(each))
+            texts += [_plain(path, reading) for path in expand(each)]
     if own and texts:
         raise InputError(f"{OWN_TEXT} cannot join other text; give that text its own name")
     if not own and not texts:
@@ -66,12 +74,12 @@ def spaces_from(
         with (
             embedding.Corpus.from_texts(own, threads=threads)
             if own
-            else embedding.Corpus.from_files(texts, threads=threads)
+            else embedding.Corpus.from_files(texts, threads=threads, reading=reading)
         ) as text:
             return learn_vectors(text, seed, threads)
 
     files = fingerprints("text", texts)
-    key = checksum("vectors", VERSION, seed, own, files)
+    key = checksum("vectors", VERSION, seed, own, files, vars(reading))
     narrow, wide = cache.vectors(key, learn) if len(files) == len(texts) else learn()
     return [narrow, *spaces, wide]
 

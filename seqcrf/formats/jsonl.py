@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from seqcrf.formats.common import meta
 from seqcrf.formats.common.mentions import mention
+from seqcrf.formats.common.options import Reading
 from seqcrf.formats.common.shapes import expect, json_values
 from seqcrf.formats.common.source import Flaw, Source, shown
 from seqcrf.formats.common.target import Losses
@@ -20,7 +21,9 @@ _SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
 _SPAN_FIELDS = (  # what each may be called
     *(("start", "start_offset"), ("end", "end_offset"), ("label", "type")),
     *(("text",), ("identifier",), ("confidence",)),
+    *(("name",), ("link_confidence",), ("attributes",)),
 )
+_DETAILS = ("confidence", "identifier", "name", "link_confidence", "attributes")
 _OWN_SHAPE = {
     "sentences": [[(int, int)]],
     "meta": {key: shape for key, (shape, _) in meta.KEYS.items()},
@@ -38,7 +41,9 @@ def read(source: Source) -> Iterator[Document]:
             if _declined(record):
                 declined += 1
             else:
-                yield from source.parse(line, _document, record, source.numbered(count))
+                yield from source.parse(
+                    line, _document, record, source.numbered(count), source.reading
+                )
     if declined:
         message = '%s: left out %d records whose "answer" is "reject" or "ignore"'
         logging.getLogger("seqcrf").warning(message, source.place, declined)
@@ -68,9 +73,10 @@ def _span_keys(*keys: str) -> tuple[str | None, ...]:
     return tuple(_key(keys, names) for names in _SPAN_FIELDS)
 
 
-def _document(record: Any, default_id: str) -> Document:
+def _document(record: Any, default_id: str, reading: Reading) -> Document:
     fields = dict(expect(record, dict, "the record"))
     text_key, id_key, span_keys = _record_keys(*fields)
+    text_key, id_key = reading.text_column or text_key, reading.id_column or id_key
     text, name = fields.pop(text_key, None), fields.pop(id_key, None)
     if text is None:
         raise Flaw(f'no "text" among the keys {shown(list(record))}; put the text under that key')
@@ -113,20 +119,39 @@ def _spans(text: str, items: list[Any]) -> Iterator[Span]:
             expect(item, dict, "a span")
         elif "answer" in item and _declined(item):
             continue
-        start, end, label, quoted, identifier, confidence = map(item.get, _span_keys(*item))
+        start, end, label, quoted, *details = map(item.get, _span_keys(*item))
         quoted = quoted or ""
         if not (type(start) is type(end) is int and type(label) is type(quoted) is str):
             start, end = _whole(start, 'a span\'s "start"'), _whole(end, 'a span\'s "end"')
             label = str(label) if type(label) is int else expect(label, str, 'a span\'s "label"')
             expect(quoted, str, 'a span\'s "text"')
         span = mention(text, start, end, label, quoted)
-        if identifier is not None:
-            span.identifier = str(identifier)
-        if confidence is not None:
-            if not (type(confidence) in (int, float) and 0 <= confidence <= 1):
-                raise Flaw(f'"confidence" is {shown(confidence)}; it must be a number from 0 to 1')
-            span.confidence = confidence
+        _add_details(span, *details)
         yield span
+
+
+def _add_details(
+    span: Span, identifier: Any, confidence: Any, name: Any, link_confidence: Any, attributes: Any
+) -> None:
+    span.identifier = None if identifier is None else str(identifier)
+    span.name = None if name is None else str(name)
+    span.confidence = _probability(confidence, "confidence")
+    span.link_confidence = _probability(link_confidence, "link_confidence")
+    if attributes:
+        given = expect(attributes, dict, 'a span\'s "attributes"').items()
+        span.attributes = {key: _attribute(value) for key, value in given if value is not None}
+
+
+def _probability(value: Any, key: str) -> float | None:
+    if value is None or (type(value) in (int, float) and 0 <= value <= 1):
+        return value
+    raise Flaw(f'"{key}" is {shown(value)}; it must be a number from 0 to 1')
+
+
+def _attribute(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value if isinstance(value, str) else _ENCODER.encode(value)
 
 
 def _sentences(listed: list[list[list[int]]], text: str) -> list[Sentence]:
@@ -149,11 +174,10 @@ def to_record(document: Document) -> dict[str, Any]:
             "label": span.label,
             "text": words,
         }
-        if span.confidence is not None:
-            item["confidence"] = span.confidence
-        if span.identifier is not None:
-            item["identifier"] = span.identifier
-        spans.append(item)
+        details = {key: getattr(span, key) for key in _DETAILS}
+        spans.append(
+            item | {key: value for key, value in details.items() if value not in (None, {})}
+        )
     record: dict[str, Any] = {"id": document.id, "text": document.text, "spans": spans}
     for key, value in document.meta.get("fields", {}).items():
         record.setdefault(key, value)

@@ -15,6 +15,7 @@ from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
 from seqcrf.formats.common.mentions import mention, offset
+from seqcrf.formats.common.options import AS_USUAL, Reading
 from seqcrf.formats.common.source import MAX_CHARACTERS, Flaw, Source, shown
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -51,7 +52,11 @@ class Header(NamedTuple):
     has_id: bool
 
 
-def find_header(lines: list[str]) -> Header | None:
+def _names(given: str | None, usual: Sequence[str]) -> Sequence[str]:
+    return _plain_names([given]) if given else usual
+
+
+def find_header(lines: list[str], reading: Reading = AS_USUAL) -> Header | None:
     """The first that names a text and an id, since a title such as "Notes" may stand above it.
     Failing that, the first that names a text.
     """
@@ -59,7 +64,7 @@ def find_header(lines: list[str]) -> Header | None:
     for at, line in enumerate(lines[:_LINES_ABOVE_HEADER]):
         for delimiter in _DELIMITERS:
             plain = _plain_names([cell.strip(' "') for cell in line.split(delimiter)])
-            if _column(plain, _TEXT_NAMES) is not None:
+            if _column(plain, _names(reading.text_column, _TEXT_NAMES)) is not None:
                 found = Header(at, delimiter, _column(plain, _ID_NAMES) is not None)
                 if found.has_id:
                     return found
@@ -74,14 +79,14 @@ def recognises(lines: list[str]) -> bool:
 
 
 class _Columns:
-    def __init__(self, header: list[str]) -> None:
+    def __init__(self, header: list[str], reading: Reading) -> None:
         self.width, self.guarded = len(header), header[: len(COLUMNS)] == COLUMNS
         plain = _plain_names(header)
-        self.text = _column(plain, _TEXT_NAMES)
+        self.text = _column(plain, _names(reading.text_column, _TEXT_NAMES))
         mentions = [_column(plain, [name]) for name in COLUMNS[2:]]
         if None in mentions[:3]:
             mentions = [None] * len(mentions)
-        known = [_column(plain, _ID_NAMES), self.text, *mentions]
+        known = [_column(plain, _names(reading.id_column, _ID_NAMES)), self.text, *mentions]
         others = [at for at, name in enumerate(header) if name and at not in known]
         self.other_names = [header[at] for at in others]
         self.named = max((at + 1 for at, name in enumerate(header) if name), default=0)
@@ -103,13 +108,13 @@ def _number(cell: str) -> str:
 def read(source: Source) -> Iterator[Document]:
     if not source.head.strip():
         return
-    found = find_header(source.head_lines())
+    found = find_header(source.head_lines(), source.reading)
     if not found:
         first = shown(source.head_lines()[0])
         raise source.error(f'no column of {first} is named as text; name that column "text"', 1)
     above, delimiter, _ = found
     rows = _rows(source, above, delimiter)
-    columns = _Columns([cell.strip() for cell in next(rows)[1]])
+    columns = _Columns([cell.strip() for cell in next(rows)[1]], source.reading)
     if columns.text is None:
         raise source.error('the header is badly quoted; name one column "text"', above + 1)
     for number, group in enumerate(_groups(starmap(columns.row, rows), columns), 1):

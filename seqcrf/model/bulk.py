@@ -17,7 +17,7 @@ from seqcrf.base import files, scheduling
 from seqcrf.base.checksums import checksum, code_checksum, file_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.base.progress import counted
-from seqcrf.formats import Losses
+from seqcrf.formats import Losses, Reading
 from seqcrf.formats.common import standoff
 from seqcrf.formats.common.source import OnError, report
 from seqcrf.formats.dispatch.table import FORMATS
@@ -51,6 +51,9 @@ def tag_files(
     folder: files.PathName,
     *,
     format: str | None = None,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
     to: str = "jsonl",
     n_best: int | None = None,
     threads: int | None = None,
@@ -68,8 +71,9 @@ def tag_files(
     jobs = _jobs(inputs, Path(folder), [*FORMATS[to].suffixes.split(), ".txt"][0])
     if scheduler is not None:  # its workers have their own working folders, and share the cores
         jobs, threads = [(a.absolute(), b.absolute()) for a, b in jobs], threads or 1
-    recipe = checksum(code_checksum(), saving.to_tree(model), format, to, n_best)
-    tagger, tally = _FileTagger(model, recipe, format, to, n_best, threads), Tally()
+    reading = Reading(format, encoding, text_column, id_column)
+    recipe = checksum(code_checksum(), saving.to_tree(model), vars(reading), to, n_best)
+    tagger, tally = _FileTagger(model, recipe, reading, to, n_best, threads), Tally()
     for _, outcome in counted("Tagging", scheduling.run(tagger, jobs, scheduler), len(jobs)):
         tally.skipped += outcome.skipped
         tally.failed += bool(outcome.errors)
@@ -124,7 +128,7 @@ def _jobs(inputs: files.Paths, folder: Path, suffix: str) -> list[tuple[Path, Pa
 class _FileTagger:
     model: Model
     recipe: str  # a checksum of all that an output depends on besides its input
-    format: str | None
+    reading: Reading
     to: str
     n_best: int | None
     threads: int | None
@@ -151,7 +155,7 @@ class _FileTagger:
 
     def _tag(self, path: Path, output: Path) -> _Outcome:
         errors: list[InputError] = []
-        documents = formats.stream(path, self.format, errors.append)
+        documents = formats.stream(path, on_error=errors.append, **vars(self.reading))
         first = list(islice(documents, 1))
         if errors and not first:  # an empty result must not replace a good file
             return _Outcome(False, {}, errors)

@@ -6,17 +6,18 @@ from seqcrf.base.files import PathName, replacing
 from seqcrf.estimator import crfsuite_text
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.matrix import attribute_matrix
+from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.model.corpus import prepare
 from seqcrf.model.tagger import Model
 from seqcrf.model.training import GivenCorpus, read_corpus
 
 
 def export(
-    model: Model, documents: GivenCorpus, path: PathName, format: str | None = None
+    model: Model, documents: GivenCorpus, path: PathName, reading: Reading = AS_USUAL
 ) -> tuple[int, int]:
     """Tokens, sentences and labels are those that training would see. Returns how many tokens and
     attributes were written."""
-    corpus = prepare(read_corpus("corpus", documents, model.merge_labels, format)[0])
+    corpus = prepare(read_corpus("corpus", documents, model.merge_labels, reading)[0])
     extractor, batch = model.scorer.extractor, Batch(corpus.tokens, WordTypes(), Strings(open=True))
     attributes, keys = attribute_matrix(extractor, batch)
     strings = batch.strings.listed()

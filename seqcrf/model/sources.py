@@ -3,13 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from seqcrf import embedding
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths, expand
 from seqcrf.embedding import Vectors
+from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.lexicons import read_lexicon
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.model.loading import load
@@ -78,6 +79,7 @@ def gather(
     pos: PathName | Model | None = None,
     seed: int = 0,
     threads: int | None = None,
+    reading: Reading = AS_USUAL,
 ) -> Sources:
     """Read all that was given. Learning from text is slow, so it comes after all that can fail."""
     texts, spaces = listed(text), listed(vectors)
@@ -96,7 +98,8 @@ def gather(
         sources.lexicons.append(each if isinstance(each, Lexicon) else read_lexicon(each, name))
     sources.spaces = [v if isinstance(v, Vectors) else embedding.read_vectors(v) for v in spaces]
     if texts:
-        with embedding.Corpus.from_files(texts, threads=threads) as corpus:
+        unlabelled = replace(reading, format=None)  # the format is the labelled corpus's
+        with embedding.Corpus.from_files(texts, threads=threads, reading=unlabelled) as corpus:
             narrow, wide = learn_vectors(corpus, seed, threads)
         sources.spaces = [narrow, *sources.spaces, wide]
     return sources

@@ -10,6 +10,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths
 from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty
 from seqcrf.features import groups
+from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
@@ -42,6 +43,9 @@ def train(
     threads: int | None = None,
     seed: int = 0,
     format: str | None = None,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
     start: PathName | Model | None = None,
     checkpoint: PathName | None = None,
 ) -> Model:
@@ -50,7 +54,8 @@ def train(
     `dev` chooses whichever of c1 and c2 is not given; the model is not trained on it. `text`,
     `vectors`, `lexicons` and `pos` each turn on their features, unless `features` names the groups.
     `start` is a model whose features, knowledge and weights to start from. A long run keeps the
-    model so far at `checkpoint`, which can serve as `start`.
+    model so far at `checkpoint`, which can serve as `start`. `format`, `encoding`, `text_column`
+    and `id_column` are as for `seqcrf.read`.
     """
     texts, spaces = listed(text), listed(vectors)
     if start is not None and (texts or spaces or lexicons or pos or features):
@@ -77,9 +82,10 @@ def train(
     )
     if earlier:
         chosen, merge_labels = earlier.history["features"], merge_labels or earlier.merge_labels
-    labelled, inputs = read_corpus("corpus", documents, merge_labels, format)
+    reading = Reading(format, encoding, text_column, id_column)
+    labelled, inputs = read_corpus("corpus", documents, merge_labels, reading)
     corpus = prepare(labelled)
-    held_out, dev_inputs = read_corpus("dev", dev, merge_labels, format)
+    held_out, dev_inputs = read_corpus("dev", dev, merge_labels, reading)
     if dev is not None and not any(document.spans for document in held_out):
         raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
     inputs += dev_inputs + (earlier.history.get("inputs", []) if earlier else [])
@@ -90,7 +96,7 @@ def train(
 
     del labelled
     with Checkpoint(checkpoint, finish) as keep:
-        sources = gather(texts, spaces, lexicons, pos, seed, threads)
+        sources = gather(texts, spaces, lexicons, pos, seed, threads, reading)
         fitter = Fitter(corpus, chosen, sources, seed, threads, start=earlier)
         del corpus  # its tokens take as much memory as the optimiser
         models = (fitter.fit(penalty, stopping, keep) for penalty in penalties)
@@ -98,7 +104,7 @@ def train(
 
 
 def read_corpus(
-    role: str, given: GivenCorpus | None, merge_labels: str | None, format: str | None
+    role: str, given: GivenCorpus | None, merge_labels: str | None, reading: Reading | None
 ) -> tuple[list[Document], list[dict[str, Any]]]:
     """The documents, with their labels merged, and the checksums of where they came from."""
     items = listed(given)
@@ -110,7 +116,10 @@ def read_corpus(
             )
         documents, inputs = items, [{"role": role, "name": None, "sha256": digest.hexdigest()}]
     else:
-        documents, inputs = formats.read(items, format), fingerprints(role, items)
+        documents, inputs = (
+            formats.read(items, **vars(reading or AS_USUAL)),
+            fingerprints(role, items),
+        )
     return [merged(document, merge_labels) for document in documents], inputs
 
 

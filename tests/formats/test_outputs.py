@@ -91,3 +91,9 @@ def test_only_a_terminal_gets_colour(tmp_path, capsys, monkeypatch):
 def test_docstart_in_any_case(tmp_path, name, mark):
     (tmp_path / name).write_text(f"{mark}\n\nhay\tB-D\nfever\tI-D\n\nno\tO\n\n" * 2)
     assert [each.text for each in seqcrf.read(tmp_path / name)] == ["hay fever\nno"] * 2
+
+
+def test_json_lines_keep_every_field_of_a_span(tmp_path):
+    span = seqcrf.Span(3, 7, "problem", "gout", 0.9, "D1", "Gout", 0.8, {"negated": "yes"})
+    seqcrf.write([seqcrf.Document("a", "No gout", [span])], tmp_path / "a.jsonl")
+    assert seqcrf.read(tmp_path / "a.jsonl")[0].spans == [span]

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
+from seqcrf.formats.common.options import AS_USUAL, Reading
 from seqcrf.text.document import Document
 
 MAX_CHARACTERS = 100_000_000  # in a document, a line, or a JSON file that is not JSON Lines
@@ -31,8 +32,10 @@ class Flaw(Exception):
 class Source:
     """An input that is read once, from its start, although `head` has been looked at."""
 
-    def __init__(self, path: Path, stream: TextIOWrapper, on_error: OnError | None) -> None:
-        self.path, self.on_error, self._stream = path, on_error, stream
+    def __init__(
+        self, path: Path, stream: TextIOWrapper, reading: Reading, on_error: OnError | None
+    ) -> None:
+        self.path, self.reading, self.on_error, self._stream = path, reading, on_error, stream
         self.is_stdin = str(path) == files.STANDARD_STREAM
         self.place = "standard input" if self.is_stdin else str(path)
         self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem_and_suffix(path)[0])
@@ -43,7 +46,7 @@ class Source:
                 "arguments, or give its content as text"
             )
         if "\0" in self.head and self.head.count("\0") * 4 > len(self.head):
-            raise self.error("not UTF-8 text (it may be UTF-16); save it as UTF-8")
+            raise self.error(files.wrong_encoding(reading.encoding, "(it may be UTF-16)"))
 
     def numbered(self, number: int) -> str:
         """An id for a document that has none."""
@@ -90,7 +93,7 @@ class Source:
         """The document that `build` makes, or none if it is bad and there is an `on_error`."""
         try:
             document = build(*args)
-            _check_unicode(document)
+            _check_unicode(document, self.reading.encoding)
         except Flaw as flaw:
             report(self.error(flaw.message, flaw.line or line), self.on_error)
             return []
@@ -98,11 +101,13 @@ class Source:
 
 
 @contextmanager
-def opened(path: Path, on_error: OnError | None = None) -> Iterator[Source]:
-    with files.open_text(path) as stream:
+def opened(
+    path: Path, reading: Reading = AS_USUAL, on_error: OnError | None = None
+) -> Iterator[Source]:
+    with files.open_text(path, reading.encoding) as stream:
         text = cast(TextIOWrapper, stream)
         text.reconfigure(errors="surrogateescape")  # so that a bad byte costs only its document
-        yield Source(path, text, on_error)
+        yield Source(path, text, reading, on_error)
 
 
 def report(error: InputError, on_error: OnError | None) -> None:
@@ -126,11 +131,11 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _check_unicode(document: Document) -> None:
+def _check_unicode(document: Document, encoding: str | None) -> None:
     for text in document.text, document.id, *{span.label for span in document.spans}:
         if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
             near = text[max(bad.start() - 20, 0) : bad.end() + 20]
-            raise Flaw(f"not UTF-8 text near {_NOT_UNICODE.sub('?', near)!r}; save it as UTF-8")
+            raise Flaw(files.wrong_encoding(encoding, f"near {_NOT_UNICODE.sub('?', near)!r}"))
 
 
 def shown(value: object) -> str:

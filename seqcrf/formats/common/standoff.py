@@ -64,7 +64,7 @@ def read_pair(
     path = None if source.is_stdin else partner(source.path, wanted)
     if path is None:
         raise source.error(f"there is no {wanted} file of the same name; put it beside this one")
-    with opened(path, source.on_error) as other:
+    with opened(path, source.reading, source.on_error) as other:
         text, notes = (other, source) if is_annotations else (source, other)
         lines = [(number, line) for number, line in notes.lines() if line.strip()]
         yield from notes.parse(None, build, source.name, text.text(), lines)

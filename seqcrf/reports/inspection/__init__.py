@@ -7,6 +7,7 @@ from seqcrf.base.files import PathName
 from seqcrf.base.tabulation import TOP
 from seqcrf.embedding import Vectors, read_vectors
 from seqcrf.evaluation.file_kinds import is_model_file, is_vector_file
+from seqcrf.formats import Reading
 from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
 from seqcrf.reports.inspection.of_corpus import inspect_corpus
@@ -20,6 +21,10 @@ def inspect(
     top: int = TOP,
     words: Sequence[str] = (),
     format: str | None = None,
+    *,
+    encoding: str | None = None,
+    text_column: str | None = None,
+    id_column: str | None = None,
 ) -> Inspection:
     """`top` is the length of each list; `words` are those whose neighbours to show in vectors."""
     if not isinstance(given, Model | Vectors) and format is None:
@@ -34,5 +39,5 @@ def inspect(
     return (
         inspect_model(given, top)
         if isinstance(given, Model)
-        else inspect_corpus(given, top, format)
+        else inspect_corpus(given, top, Reading(format, encoding, text_column, id_column))
     )

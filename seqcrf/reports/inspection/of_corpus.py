@@ -7,6 +7,7 @@ from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.base.tabulation import Cell, Table
+from seqcrf.formats import Reading
 from seqcrf.model.corpus import prepare
 from seqcrf.reports.inspection.result import FACTS, Inspection
 from seqcrf.text.document import Document
@@ -22,9 +23,9 @@ _TRAINING_PROBLEMS = {
 }
 
 
-def inspect_corpus(path: PathName, top: int, format: str | None) -> Inspection:
+def inspect_corpus(path: PathName, top: int, reading: Reading) -> Inspection:
     unread: list[InputError] = []
-    documents = list(formats.stream(path, format, on_error=unread.append))
+    documents = list(formats.stream(path, on_error=unread.append, **vars(reading)))
     if unread and not documents:
         raise unread[0]
     tokens, _ = split(documents, Tokeniser(), keep_given=True)
