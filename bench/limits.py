@@ -23,7 +23,7 @@ from seqcrf.base.arrays import aligned_zeros, bounds_of, round_up
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import seen_support
 from seqcrf.crf.emissions.blocks import Block
-from seqcrf.crf.emissions.design import Design
+from seqcrf.crf.emissions.sweep import Emissions
 from seqcrf.crf.variables import Variables
 from seqcrf.kmeans import floors, refining, search, seeding
 from seqcrf.lbfgs.minimise import MEMORIES
@@ -266,9 +266,9 @@ def training_work(labels):
     data = crf.Data(crf.Attributes.plain(matrix), sequences, zipf(labels, tokens), rules)
     support = seen_support(data)
     variables = Variables(data, support)
-    n, design = len(variables), Design(data, variables, Workers(1))
+    n, emissions = len(variables), Emissions(data, variables, Workers(1))
     x, visits = random.normal(size=n), 2 * (matrix @ np.diff(support.states.indptr)).sum()
-    run = partial(design.sweep, x, lambda *_: None, np.empty(n))
+    run = partial(emissions.sweep, x, lambda *_: None, np.empty(n))
     counted = (visits, "float64"), 8 * visits, 16 * n + 4 * matrix.nnz
     yield Work(f"all scores and the gradient, {labels} labels", run, (tokens, "token"), *counted)
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from seqcrf.base.arrays import Floats, Ints
-from seqcrf.native.tables import KeyTable
+from seqcrf.base.errors import InputError
+from seqcrf.crf.checks import check_array, check_finite, described
 
 Matrix: TypeAlias = sparse.csr_array
 
@@ -17,7 +18,7 @@ _ORDINARY = 10  # values up to this size need no scaling
 
 @dataclass(frozen=True)
 class Attributes:
-    """X = direct + uses @ bundles.
+    """X = direct + uses @ bundles, and then the columns of `dense`, if any.
 
     A bundle is a set of attributes that many tokens have together, such as all that follows from
     "the previous word is cystic". It is scored once, however many tokens use it.
@@ -26,6 +27,16 @@ class Attributes:
     direct: Matrix  # tokens x attributes
     uses: Matrix  # tokens x bundles
     bundles: Matrix  # bundles x attributes
+    dense: Floats | None = None  # float32 (tokens, d); unless said, methods leave these out
+
+    def __post_init__(self) -> None:
+        dense, tokens = self.dense, self.direct.shape[0]
+        if dense is None:
+            return
+        if not isinstance(dense, np.ndarray) or dense.dtype != np.float32 or dense.ndim != 2:
+            raise InputError(f"`dense` is {described(dense)}; give float32, a row for each token")
+        check_array("dense", dense, "f", (tokens, dense.shape[1]))
+        check_finite("dense", dense)
 
     @classmethod
     def plain(cls, matrix: Matrix) -> "Attributes":
@@ -33,11 +44,18 @@ class Attributes:
         return cls(direct, Matrix((direct.shape[0], 0)), Matrix((0, direct.shape[1])))
 
     @property
-    def count(self) -> int:
+    def sparse_count(self) -> int:
         return int(self.direct.shape[1])
 
+    @property
+    def count(self) -> int:
+        """Of all the attributes, sparse and dense."""
+        return self.sparse_count + (0 if self.dense is None else self.dense.shape[1])
+
     def flattened(self) -> Matrix:
-        return self.direct + self.uses @ self.bundles
+        """The whole of X."""
+        held = self.direct + self.uses @ self.bundles
+        return held if self.dense is None else sparse.hstack([held, Matrix(self.dense)], "csr")
 
     def mapped(self, change: Callable[[Floats], Floats]) -> "Attributes":
         """The same entries, with change(values) for their values."""
@@ -48,7 +66,7 @@ class Attributes:
         """Each attribute's mean absolute value, or 1 if that is less or all values are small."""
         parts = (self.direct, self.uses, self.bundles)
         if all(abs(part.data).max(initial=0) <= _ORDINARY for part in parts):
-            return np.broadcast_to(1.0, self.count)
+            return np.broadcast_to(1.0, self.sparse_count)
         everywhere = np.ones(self.direct.shape[0])
         sums, counts = (self.mapped(each).summed_by(everywhere) for each in (np.abs, np.ones_like))
         return np.maximum(sums / np.maximum(counts, 1), 1)
@@ -57,11 +75,8 @@ class Attributes:
         """weights @ X, for weights (anything x tokens)."""
         return weights @ self.direct + (weights @ self.uses) @ self.bundles
 
-    def twins(self) -> Ints:
-        """A number for each attribute, shared by those whose columns of X are the same.
-
-        Columns are compared by two random projections; a false match has a chance of 2^-64.
-        """
+    def fingerprints(self) -> Ints:
+        """Two random projections of each column. Unlike columns match with a chance of 2^-64."""
         probes = np.random.default_rng(0).integers(1, 2**32, (2, self.direct.shape[0]))
         first, second = (self.summed_by(probe.astype(float)).view(np.int64) for probe in probes)
-        return KeyTable(first ^ second.byteswap()).numbers
+        return first ^ second.byteswap()

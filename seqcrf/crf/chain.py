@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seqcrf.base.arrays import Floats, round_up
 from seqcrf.base.errors import InputError
+from seqcrf.crf.checks import described
 from seqcrf.crf.inference.lanes import LANES, Sequences
 from seqcrf.crf.inference.steps import Steps, in_blocks
 
@@ -54,18 +55,28 @@ class Chain:
         edges[:, : self.labels] = self.edges
         return edges
 
-    def padded(self, scores: Floats, sequences: Sequences) -> Floats:
-        """The scores with rows of whole vectors, as kernels need: themselves, or else a copy."""
+    def change_to(self, transitions: Floats) -> Floats:
+        """What must be added to this chain's transitions to give those; 0 where either forbids."""
+        allowed = (transitions != -np.inf) & (self.transitions != -np.inf)
+        return np.subtract(transitions, self.transitions, np.zeros(allowed.shape), where=allowed)
+
+    def check(self, scores: Floats, sequences: Sequences) -> None:
+        """Scores may have more columns than labels; the rest are padding."""
         if (
-            scores.dtype != np.float64
+            not isinstance(scores, np.ndarray)
+            or scores.dtype != np.float64
             or scores.ndim != 2
             or len(scores) != sequences.tokens
             or scores.shape[1] < self.labels
         ):
             raise InputError(
-                f"scores are {scores.dtype} {scores.shape}; "
-                f"give float64 of shape ({sequences.tokens}, {self.labels})"
+                f"scores are {described(scores)}; "
+                f"give a float64 array of shape ({sequences.tokens}, {self.labels})"
             )
+
+    def padded(self, scores: Floats, sequences: Sequences) -> Floats:
+        """The scores with rows of whole vectors, as kernels need: themselves, or else a copy."""
+        self.check(scores, sequences)
         if scores.shape[1] % LANES == 0 and scores.flags.carray:
             return scores
         table = np.zeros((len(scores), round_up(self.labels, LANES)))

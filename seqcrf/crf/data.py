@@ -9,32 +9,50 @@ from seqcrf.base.arrays import Bools, Floats, Ints, owners_of
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
+from seqcrf.crf.checks import check_array, check_finite, check_labels, check_weights
 from seqcrf.crf.inference.lanes import Sequences
 
 UNKNOWN = -1  # a gold label that is not known, and so is summed out
 
 
+def check_labelling(gold: Ints, sequences: Sequences, labels: int, weights: Floats | None) -> None:
+    check_labels("gold", gold, sequences.tokens, labels, UNKNOWN)
+    if weights is not None:
+        check_weights(weights, len(sequences))
+
+
+def pair_counts(gold: Ints, sequences: Sequences, labels: int, amounts: Floats | None) -> Floats:
+    """labels x labels: how often each gold pair occurs, or the sum of its tokens' amounts."""
+    before, after = gold[:-1].astype(np.int64), gold[1:].astype(np.int64)
+    paired = (np.diff(owners_of(sequences.bounds)) == 0) & (np.minimum(before, after) >= 0)
+    sizes = None if amounts is None else amounts[1:][paired]
+    counts = np.bincount((before * labels + after)[paired], sizes, labels**2)
+    return counts.reshape(labels, labels).astype(float)
+
+
 @dataclass(frozen=True)
 class Data:
+    """`rules` and `base` are scores that training leaves as they are, and adds its weights to.
+    Given a model's own, it learns a change to that model, and only the change is penalised."""
+
     attributes: Attributes
     sequences: Sequences
     gold: Ints  # (tokens,) label numbers, or UNKNOWN
-    rules: Chain  # 0 for what is allowed, minus infinity for what is forbidden
+    rules: Chain  # minus infinity for what is forbidden, and as a rule 0 for the rest
     weights: Floats | None = None  # (sequences,) how much each counts; None for all alike
+    base: Floats | None = None  # (tokens, labels), added to the emission scores
 
     def __post_init__(self) -> None:
-        gold, labels = self.gold, self.rules.labels
-        if not 0 < len(gold) == self.sequences.tokens == self.attributes.direct.shape[0]:
+        gold, rules, tokens = self.gold, self.rules, self.sequences.tokens
+        if not 0 < tokens == self.attributes.direct.shape[0]:
             raise InputError("give one or more tokens, each with a label and a row of attributes")
-        if gold.min() < UNKNOWN or gold.max() >= labels:
-            raise InputError(f"labels must be numbered from 0 to {labels - 1}")
-        weights = self.weights
-        if weights is not None and (
-            weights.shape != (len(self.sequences),)
-            or not (np.isfinite(weights) & (weights >= 0)).all()
-        ):
-            raise InputError("give each sequence one finite weight, 0 or more")
-        if np.isinf(self.rules.transitions[self.pair_counts() > 0]).any():
+        check_labelling(gold, self.sequences, rules.labels, self.weights)
+        if self.base is not None:
+            check_array("base", self.base, "biuf", (tokens, rules.labels))
+            check_finite("base", self.base)
+        ends = gold[self.sequences.ends()]
+        edges = np.take_along_axis(rules.edges, ends, axis=1)[ends != UNKNOWN]
+        if np.isinf(edges).any() or np.isinf(rules.transitions[self.pair_counts() > 0]).any():
             raise InputError("the gold labels take a forbidden transition; mend them or allow it")
 
     def per_token(self, of_sequences: Floats) -> Floats:
@@ -48,21 +66,14 @@ class Data:
         return Matrix((values, places), (self.rules.labels, len(self.gold)))
 
     def pair_counts(self, amounts: Floats | None = None) -> Floats:
-        """labels x labels: how often each gold pair occurs, or the sum of its tokens' amounts."""
-        labels, before, after = self.rules.labels, self.gold[:-1], self.gold[1:]
-        paired = (np.diff(owners_of(self.sequences.bounds)) == 0) & (np.minimum(before, after) >= 0)
-        pairs, sizes = (
-            (before * labels + after)[paired],
-            None if amounts is None else amounts[1:][paired],
-        )
-        return np.bincount(pairs, sizes, labels**2).reshape(labels, labels).astype(float)
+        return pair_counts(self.gold, self.sequences, self.rules.labels, amounts)
 
 
 @dataclass(frozen=True)
 class Support:
-    """Which weights exist. The rest are 0. Twin attributes must have the same labels."""
+    """Which weights exist. The rest are 0. Dense attributes are not listed: they have all."""
 
-    states: Matrix  # attributes x labels; a stored entry, even 0, counts the tokens with both
+    states: Matrix  # sparse attributes x labels; an entry, even 0, counts the tokens with both
     transitions: Bools  # labels x labels
     # (sets, labels). If given, `states` has a further column for each set of labels, and a weight
     # there adds to all of that set's labels, times these factors.

@@ -21,8 +21,8 @@ from seqcrf.native.workers import Workers
 
 @dataclass(frozen=True)
 class Fit:
-    states: Matrix  # attributes x labels
-    chain: Chain
+    states: Matrix  # attributes x labels, with the dense attributes last
+    chain: Chain  # the data's rules, plus the transitions' weights
     losses: list[float]  # at the start, and after each iteration
     reason: str  # why training stopped
 
@@ -37,7 +37,7 @@ def train(
     memories: int = MEMORIES,
     callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
 ) -> Fit:
-    """`start` is (states, transitions); without it, weights start at zero.
+    """`start` is (states, transitions) as a `Fit` has them; without it, weights start at zero.
 
     After each iteration `callback` gets the losses, and a function that gives the fit so far.
     """

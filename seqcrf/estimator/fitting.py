@@ -2,13 +2,12 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.base.arrays import Floats, Ints, round_up
+from seqcrf.base.arrays import Floats, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
@@ -23,25 +22,8 @@ from seqcrf.estimator.names import Names
 from seqcrf.estimator.parameters import Parameters, number, settings_of
 from seqcrf.estimator.rules import Forbidden, pin, rules_for
 from seqcrf.estimator.weights import Scored, Weights
-from seqcrf.native.tables import KeyTable
 
 Pairs = Iterable[tuple[Any, Any]]
-
-
-@dataclass(frozen=True)
-class _Supported(Attributes):
-    """A given 0 allows a weight without changing a column, so equal columns may differ in their
-    labels. Those are no twins."""
-
-    states: Matrix
-
-    def twins(self) -> Ints:
-        states = self.states
-        pattern = Matrix(
-            (np.ones(states.nnz, np.int64), states.indices, states.indptr), states.shape
-        )
-        probe = np.random.default_rng(0).integers(2**63, size=states.shape[1])
-        return KeyTable(KeyTable(pattern @ probe).numbers << 32 | super().twins()).numbers
 
 
 def fit(
@@ -69,7 +51,6 @@ def fit(
     factors = (data.attributes.direct, data.attributes.uses, data.attributes.bundles)
     for factor in factors:
         factor.eliminate_zeros()
-    data = replace(data, attributes=_Supported(*factors, support.states))
     start = previous.start_for(labels, names) if previous else None
     features = int(support.states.nnz + support.transitions.sum())
     record = Recorder(features, holdout, bool(parameters.verbose))

@@ -13,7 +13,7 @@ from seqcrf.reference.crf import all_paths
 
 def loss(data: Data, states: Floats, chain: Chain, penalty: Penalty) -> float:
     """-log p(the known labels), summed over sequences, plus the penalties."""
-    scores = data.attributes.flattened() @ states
+    scores = data.attributes.flattened() @ states + (0 if data.base is None else data.base)
     weights = np.concatenate([states.ravel(), chain.transitions[np.isfinite(chain.transitions)]])
     total = penalty.c1 * abs(weights).sum() + penalty.c2 * weights @ weights
     for number, (start, end) in enumerate(pairwise(data.sequences.bounds)):

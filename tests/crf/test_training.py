@@ -92,7 +92,7 @@ def test_weights_and_loss_equal_crfsuites(c1, c2, tmp_path):
 
 @pytest.mark.parametrize("c1", [0, 0.1])
 def test_threads_change_no_bit(c1):
-    data = make_data(sequences=2500, labels=9, longest=30)
+    data = with_extras(make_data(sequences=2500, labels=9, longest=30))
     stopping = crf.Stopping(max_iterations=6)
     one, *others = (crf.train(data, crf.Penalty(c1), stopping, threads=n) for n in (1, 2, 5))
     for other in others:
@@ -133,3 +133,48 @@ def test_shared_weights_have_the_right_loss_and_gradient_and_survive_a_warm_star
     first = crf.train(data, stopping=TIGHT, support=support)
     second = crf.train(data, support=support, start=(first.states, first.chain.transitions))
     assert second.losses[0] == pytest.approx(first.losses[-1], rel=1e-9)
+
+
+def with_extras(data, d=11):
+    """Dense attributes, base scores, and rules that score as well as forbid."""
+    random, labels = np.random.default_rng(3), data.rules.labels
+    dense = (random.normal(size=(len(data.gold), d)) * np.geomspace(0.1, 5, d)).astype(np.float32)
+    return replace(
+        data,
+        attributes=replace(data.attributes, dense=dense),
+        base=random.normal(size=(len(data.gold), labels)),
+        rules=crf.Chain(random.normal(size=(labels, labels)), random.normal(size=(2, labels))),
+    )
+
+
+@pytest.mark.parametrize("partial", [False, True])
+def test_dense_attributes_and_fixed_scores_have_the_right_loss_and_gradient(partial):
+    data, penalty = with_extras(make_data()), crf.Penalty(c2=0)
+    if partial:
+        data.gold[::7] = UNKNOWN
+    support = sharing_support(data, np.array([[0, 1.5, 1.5]]), common=10)
+    variables = Variables(data, support)
+    objective = Objective(data, variables, penalty, Workers(1))
+    x, direction = np.random.default_rng(2).normal(size=(2, len(variables)))
+
+    def loss(x):
+        return reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
+
+    gradient = np.empty_like(x)
+    assert objective(x, gradient) == pytest.approx(loss(x), rel=1e-12)
+    slope = (loss(x + 1e-5 * direction) - loss(x - 1e-5 * direction)) / 2e-5
+    assert gradient @ direction == pytest.approx(slope, rel=1e-6)
+    first = crf.train(data, stopping=TIGHT, support=support)
+    second = crf.train(data, support=support, start=(first.states, first.chain.transitions))
+    assert second.losses[0] == pytest.approx(first.losses[-1], rel=1e-9)
+
+
+def test_dense_attributes_need_no_sparse_ones_beside_them():
+    data = with_extras(make_data())
+    dense = data.attributes.dense
+    alone = replace(crf.Attributes.plain(sparse.csr_array((len(dense), 0))), dense=dense)
+    found, expected = (
+        crf.train(replace(data, attributes=each), stopping=TIGHT).states.toarray()
+        for each in (alone, crf.Attributes.plain(dense))
+    )
+    assert found == pytest.approx(expected, abs=1e-6)

@@ -1,4 +1,4 @@
-"""Cutting the attributes into the blocks that `design` sweeps through."""
+"""Cutting the attributes into the blocks that `sweep` sweeps through."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -32,7 +32,7 @@ def lay_out(data: Data, variables: Variables, width: int) -> Layout:
     largest_sum = _largest_sum(data, variables.magnitudes, effects)
     common = _common(attributes, np.diff(effects.indptr), width // LANES64)
     rows = len(common) + attributes.bundles.shape[0]
-    row_of = np.full(attributes.count, -1, np.int32)
+    row_of = np.full(attributes.sparse_count, -1, np.int32)
     row_of[common] = np.arange(len(common))
 
     def cells_of(places: Ints, held: Ints, values: Floats) -> tuple[Ints, Ints, Floats]:
@@ -75,7 +75,7 @@ def _cuts(work: Ints, size: float) -> list[int]:
 def _common(attributes: Attributes, effects: Ints, vectors: int) -> Ints:
     """The attributes that are cheaper to add as whole rows than cell by cell."""
     parts = (attributes.bundles, attributes.direct)
-    uses = sum(np.bincount(part.indices, minlength=attributes.count) for part in parts)
+    uses = sum(np.bincount(part.indices, minlength=attributes.sparse_count) for part in parts)
     return np.flatnonzero(uses * effects > (uses + _ROW_COST) * vectors)
 
 

@@ -40,6 +40,10 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.lengths)
 
+    def ends(self) -> Ints:
+        """The first tokens, and below them the last, of the sequences that have any."""
+        return np.array([self.bounds[:-1], self.bounds[1:] - 1])[:, self.lengths > 0]
+
     def holding(self, tokens: Ints) -> "Sequences":
         """The same, with inference on only the sequences that hold one of these tokens."""
         if len(self) == 1 and len(tokens):  # spares a short text the work below

@@ -72,6 +72,13 @@ class Learner(ABC):
 
     def __init__(self, data: Data, support: Support, start: Start) -> None:
         self._rules, labels = data.rules, data.rules.labels
+        fixed = np.nan_to_num(np.vstack([data.rules.transitions, data.rules.edges]), neginf=0)
+        extras = (data.base, data.attributes.dense, support.shared)
+        if fixed.any() or any(each is not None for each in extras):
+            raise InputError(
+                "an online trainer takes no fixed scores, dense attributes or shared weights; "
+                "use lbfgs"
+            )
         self._pattern = sparse.vstack([Matrix(np.ones((labels, labels))), support.states], "csr")
         self._pattern.sort_indices()
         self._packing = packing = Packing(self._pattern)
