@@ -30,6 +30,7 @@ _MOST_RESERVED = 1 << 26  # numbers; room taken at once is much quicker to fill 
 _LONGEST_WORD = _CHUNK  # bytes
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,9})[ \t]*(?:\r?\n|\r)")
 _TEXT_ROW = re.compile(rb"\s*\S+((?:[ \t]+[-+.,\w]+)+)[ \t]*(?:[\r\n]|\Z)")
+_NUMBER = re.compile(rb"[-+]?([.,]?\d[-+.,\de]*|nan|inf)", re.I)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _REMEDY = "give a whole word2vec file, text or binary"
 
@@ -142,6 +143,8 @@ def _text_entries(lines: Iterable[bytes], first: int, dim: int | None, path: Pat
         if not line.strip():
             continue
         word, *fields = line.split()  # as bytes, so that a no-break space stays in its word
+        if dim and len(fields) > dim and not _NUMBER.fullmatch(fields[-dim - 1]):
+            word, fields = b" ".join([word, *fields[:-dim]]), fields[-dim:]  # GloVe has ". . ."
         try:
             text, values = word.decode(), list(map(float, fields))
         except UnicodeDecodeError:

@@ -13,14 +13,14 @@ import numpy as np
 
 from seqcrf.base.archive import Tree, checked, checked_bounds, checked_strings
 from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.lexicons import acronyms
 from seqcrf.lexicons.matching import END, KEY_WIDTH, Matches, find_matches
 from seqcrf.lexicons.pieces import MAX_PIECES
+from seqcrf.lexicons.source import Term
 from seqcrf.lexicons.trie import Trie, build
 from seqcrf.lexicons.variants import spell
 from seqcrf.native.tables import MISSING, StringTable, packed
 from seqcrf.text.tokeniser import Tokens
-
-Term = tuple[str, str, str, bool]  # text, group or "", identifier or "", whether a main name
 
 _spelt = lru_cache(1)(spell)  # each lexicon asks twice about the same new words
 
@@ -36,8 +36,9 @@ class Lexicon:
         vocabulary: StringTable,
         counts: Ints,
         trie: Trie,
+        exact_case: bool = False,  # whether an acronym needs its capitals in any text
     ) -> None:
-        self.name, self.groups = name, groups
+        self.name, self.groups, self.exact_case = name, groups, exact_case
         self._identifiers, self._vocabulary = identifiers, vocabulary
         self._counts, self._trie = counts, trie
 
@@ -51,9 +52,9 @@ class Lexicon:
                 text,
                 groups.setdefault(group or name, len(groups)),
                 entries.setdefault(identifier, len(entries)),
-                main,
+                scope,
             )
-            for text, group, identifier, main in terms
+            for text, group, identifier, scope in terms
         )
         encoded = [identifier.encode() for identifier in entries]
         identifiers = np.frombuffer(b"".join(encoded), np.uint8), bounds_of(list(map(len, encoded)))
@@ -68,14 +69,16 @@ class Lexicon:
         pieces, capitals = _spelt(tuple(words))
         keys = np.full((len(words), KEY_WIDTH), END, np.int32)
         keys[np.arange(KEY_WIDTH) < pieces.counts[:, None]] = self._vocabulary.find(*pieces.each)
-        keys[:, MAX_PIECES] = capitals
+        keys[:, MAX_PIECES] = capitals if self.exact_case else acronyms.facts(words, capitals)
         return keys
 
     def match(self, tokens: Tokens, keys: Ints) -> Matches:
         """`keys` has a row for each token, from this lexicon's `keys`."""
-        keys = np.ascontiguousarray(keys, np.int32)
+        keys = np.array(keys, np.int32, order="C")
         if keys.shape != (len(tokens), KEY_WIDTH):
             raise ValueError(f"keys of shape {keys.shape} do not fit {len(tokens)} tokens")
+        if not self.exact_case:
+            keys[:, MAX_PIECES] = acronyms.telling_capitals(tokens, keys[:, MAX_PIECES].copy())
         return find_matches(self._trie, len(self.groups), tokens, keys)
 
     def identifier(self, entry: int) -> str | None:
@@ -94,6 +97,7 @@ class Lexicon:
         return {
             "name": self.name,
             "groups": self.groups,
+            "exact_case": self.exact_case,
             "identifiers": self._identifiers[0],
             "identifier_bounds": self._identifiers[1],
             "words": characters,
@@ -125,4 +129,7 @@ class Lexicon:
             checked(tree["entry"], np.int32, group.shape, 0, len(entries) - 2),
             checked(tree["capitals"], np.int32, group.shape),
         )
-        return cls(name, groups, (identifiers, entries), vocabulary, counts, trie)
+        exact_case = tree.get("exact_case", True)  # as in format 1
+        if not isinstance(exact_case, bool):
+            raise ValueError("its list of settings is wrong")
+        return cls(name, groups, (identifiers, entries), vocabulary, counts, trie, exact_case)

@@ -25,7 +25,8 @@ _S = tuple(b"sS")
 _WINDOW = 256
 
 # The stream's columns: a piece, the token that it opens, the one after the token that it closes
-# (MISSING inside a token), and the capitals in all tokens that closed before it.
+# (MISSING inside a token), and the capitals in all tokens that closed before it. A stretch whose
+# capitals sum to less than 0 holds a token whose case tells nothing (see `acronyms`).
 _PIECE, _FIRST, _LAST, _CAPITALS = range(4)
 # The rows of `walks`, for those still going: a place in the window, and its binary search.
 _WALK, _WANTED, _AT, _COUNT = range(4)
@@ -131,7 +132,8 @@ def _match(
                 node, first, last = np.uint32(nodes[d, w]), window[w, _FIRST], window[w + d, _LAST]
                 capitals = window[w + d + 1, _CAPITALS] - window[w, _CAPITALS]
                 for sense in range(trie.senses[node], trie.senses[node + 1]):
-                    if last == MISSING or trie.capitals[sense] not in (ANY_CASE, capitals):
+                    fits = capitals < 0 or trie.capitals[sense] in (ANY_CASE, capitals)
+                    if last == MISSING or not fits:
                         continue
                     group = trie.group[sense]
                     at = latest[group]

@@ -12,16 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of, owners_of, ranges
+from seqcrf.lexicons.acronyms import ACRONYM_LETTERS
+from seqcrf.lexicons.source import MAIN, SCOPES
 from seqcrf.lexicons.variants import spell, without_possessives, word_orders
 from seqcrf.native.tables import StringTable
 from seqcrf.text.tokeniser import Tokeniser
 
 MAX_TERM_PIECES = 100
-ACRONYM_LETTERS = 4
 ANY_CASE = 0
 _BATCH = 20_000
 
-NumberedTerm = tuple[str, int, int, bool]  # text, group, entry, whether it is a main name
+NumberedTerm = tuple[str, int, int, int]  # text, group, entry, scope
 
 
 class Trie(NamedTuple):
@@ -66,10 +67,10 @@ def _spelt_out(terms: Iterable[NumberedTerm]) -> Iterator[tuple[list[str], list[
     """Batches of forms, with four numbers for each. Flat lists spare the garbage collector."""
     forms: list[str] = []
     numbers: list[int] = []
-    for text, group, entry, main in terms:
+    for text, group, entry, scope in terms:
         for order, form in enumerate(word_orders(without_possessives(text))):
             forms.append(form)
-            numbers += group, entry, main, order
+            numbers += group, entry, scope, order
         if len(forms) >= _BATCH:
             yield forms, numbers
             forms, numbers = [], []
@@ -84,7 +85,7 @@ def _uses(words: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def _analyse(forms: list[str], numbers: list[int], words: _Words) -> _Analysed:
-    group, entry, main, order = np.array(numbers, np.int64).reshape(-1, 4).T
+    group, entry, scope, order = np.array(numbers, np.int64).reshape(-1, 4).T
     types, owners = words.number(forms)
     facts = words.facts[types]
     length, letters, capitals = (
@@ -93,7 +94,7 @@ def _analyse(forms: list[str], numbers: list[int], words: _Words) -> _Analysed:
     acronym = (np.maximum(letters, capitals) <= ACRONYM_LETTERS) & (
         (capitals >= 2) | (letters <= 2)
     )
-    rank = 2 * (1 - main) + (order > 0)
+    rank = 2 * (MAIN - scope) + (order > 0)
     terms = np.stack([length, group, entry, np.where(acronym, capitals, ANY_CASE), rank], 1)
     kept = (length > 0) & (length <= MAX_TERM_PIECES)
     inside = kept[owners] & (facts[:, 0] > 0)
@@ -132,9 +133,9 @@ def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie]:
     length, group, entry, capitals, rank = np.concatenate([each.terms for each in batches]).T
     piece, children, node = _grow(np.concatenate([each.pieces for each in batches]), length, size)
 
-    # Acronyms come first, then main names, then the file's order. One of each kind is enough.
+    # Acronyms come first, then the best scope, then the file's order. One of each kind is enough.
     kind = (node * (group.max(initial=0) + 1) + group) * (ACRONYM_LETTERS + 1) - capitals
-    order = np.argsort(kind * 4 + rank, kind="stable")
+    order = np.argsort(kind * 2 * len(SCOPES) + rank, kind="stable")
     best = order[np.diff(kind[order], prepend=-ACRONYM_LETTERS - 1) != 0]
     senses = bounds_of(np.bincount(node[best], minlength=len(piece)))
     arrays = (piece, children, senses, group[best], entry[best], capitals[best])

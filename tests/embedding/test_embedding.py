@@ -185,7 +185,7 @@ def test_every_form_reads_alike_under_any_name(content, name, tmp_path):
         (b"2 2\na 1\nb 3 4\n", "line 2: 'a' has 1 numbers, not 2"),
         (b"2 2\na 1 2\nb nan 4\n", "line 3: 'b' has NaN"),
         (b"2 2\na 1 2\nb 1e99 4\n", "line 3: 'b' has NaN or infinity"),
-        (b"2 2\na 1 2\nnew york 3 4\n", "line 3: .*york"),
+        (b"2 2\na 1 2\nb 3 4 5\n", "line 3: 'b' has 3 numbers"),
         (b"2 2\na 1,5 2\nb 3 4\n", "line 2: .*1,5"),
         (b"2 2\na 1 2\n\xe9 3 4\n", "line 3: not UTF-8"),
         (b"words\nonly\n", "line 1: 'words' has 0 numbers"),
@@ -199,6 +199,12 @@ def test_a_damaged_file_is_refused_with_its_place(content, message, tmp_path):
     (tmp_path / "bad.vec").write_bytes(content)
     with pytest.raises(InputError, match=f"bad.vec.*({message})"):
         read_vectors(tmp_path / "bad.vec")
+
+
+def test_a_word_in_a_text_file_may_hold_spaces(tmp_path):
+    (tmp_path / "v.txt").write_text("a 1 2\n. . . 3 4\nat a@b.org 5 6\n")
+    expected = Vectors(["a", ". . .", "at a@b.org"], [[1, 2], [3, 4], [5, 6]])
+    assert same(read_vectors(tmp_path / "v.txt"), expected)
 
 
 def test_a_binary_file_cut_anywhere_is_refused(tmp_path):

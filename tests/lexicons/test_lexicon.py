@@ -87,6 +87,31 @@ def test_spellings_kept_apart(term, text):
     assert found(lexicon_of(term), text) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He has CHF, ALL and severe AS as well.", "CHF ALL AS"),
+        ("KNOWN CHF AND MI. TAKES 5 MG AS NEEDED. ALL ELSE IS WELL.", "CHF MI"),
+        ("Seen today.\n\nALL SYSTEMS ARE NEGATIVE FOR COPD ON 5 mg", "COPD"),
+        ("PMH: AS, COPD, ALL.", "AS COPD ALL"),
+        ("LOW IGA LEVELS", "IGA"),
+        ("known chf, copd and mi. takes 5 mg as needed. all else is well.", "chf copd mi"),
+        ("Known chf and copd. Walks 2 mi daily.", "chf copd"),
+    ],
+)
+def test_acronyms_where_case_tells_nothing(text, expected):
+    terms = ["CHF", "COPD", "MI", "AS", "ALL", "MG", "IgA"]
+    assert found(lexicon_of(*terms), text) == expected.split()
+    slow = reference.match([(term, "", "", True) for term in terms], Tokeniser().split([text]))
+    assert len(slow) == len(expected.split())
+
+
+def test_a_lexicon_of_format_1_needs_an_acronyms_capitals():
+    tree = lexicon_of("CHF", "AS").to_tree()
+    del tree["exact_case"]
+    assert found(Lexicon.from_tree(tree), "chf\n\nTAKE AS NEEDED") == ["AS"]
+
+
 def test_leftmost_longest():
     lexicon = lexicon_of("breast", "breast cancer", "cancer risk", "breast cancer risk score")
     assert found(lexicon, "breast cancer risk, breast-") == ["breast cancer", "breast"]
@@ -142,6 +167,7 @@ def test_equals_the_slow_version(seed, monkeypatch):
     monkeypatch.setattr(trie, "_BATCH", 7)
     rng = random.Random(seed)
     words = ["cell", "Cells", "AS", "as", "As", "B2", "b", "2", "tumour", "s", "-", "cell's", "b,"]
+    words += ["MI", "mi"]
 
     def phrase(most):
         return " ".join(rng.choices(words, k=rng.randint(1, most)))

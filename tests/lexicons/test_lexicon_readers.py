@@ -55,12 +55,13 @@ def test_columns(read, name, text):
     assert read(name, text) == expected
 
 
-@pytest.mark.parametrize("title", ["Signs\n", "# mine\nOur signs{0}\nMarch 2024\n"])
+@pytest.mark.parametrize("title", ["Signs:\n", "Signs\n\n", "# mine\nOur signs{0}\nMarch\n{0}\n"])
 @pytest.mark.parametrize("delimiter", "\t;|,")
-def test_a_title_above_columns_with_no_header(read, title, delimiter):
+def test_a_title_above_columns_with_no_header(tmp_path, title, delimiter):
     terms = ["chest pain", "fever", "rash"]
     rows = "".join(f"{term}{delimiter}sign\n" for term in terms)
-    assert read("a.txt", title.format(delimiter) + rows) == [(t, "sign", "", True) for t in terms]
+    path = write(tmp_path / "a.txt", title.format(delimiter) + rows)
+    assert list(read_terms(path)) == [(t, "sign", "", True) for t in terms]
 
 
 @pytest.mark.parametrize("header", ["", "term\tgroup\n"])
@@ -75,15 +76,14 @@ def test_stray_quotes_in_separate_rows_are_part_of_their_terms(read):
 
 
 @pytest.mark.parametrize("title", ["Our signs:", "Our signs\n=========", "Signs:\n---\nTerm"])
-def test_a_title_above_a_list(read, title, caplog):
+def test_a_title_above_a_list(read, title):
     assert [term[0] for term in read("a.txt", f"{title}\nfever\nrash\n")] == ["fever", "rash"]
-    assert "for a title" in caplog.text
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "chest pain\n\nfever\nrash\ngout\n",
+        "chest pain\nfever\nrash\ngout\n",
         "Allergies:\nPlan:\nHistory:\nSigned:\n",
         "chest pain\nfever\tsign\nrash\tsign\ngout\nache\tsign\n",
         "chest pain\nfever\tsign\n",
@@ -106,6 +106,35 @@ def test_two_columns(read):
     assert read("a.txt", "fever\tHP:12\n") == [("fever", "", "HP:12", True)]
     assert read("a.csv", "term,notes\nfever,hot\n") == [("fever", "", "", True)]
     assert read("a.txt", "Name, Personal\nfever\n")[0] == ("Name, Personal", "", "", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Code,Description\nM10.9,gout\n",
+        "name,ICD-10\ngout,M10.9\n",
+        "diagnosis_code,term\nM10.9,gout\n",
+        "M10.9,gout\n",
+    ],
+)
+def test_codes_as_hospitals_list_them(read, text):
+    assert read("a.csv", text) == [("gout", "", "M10.9", True)]
+
+
+def test_a_row_whose_term_is_a_heading_is_no_header(read):
+    assert [term[0] for term in read("a.csv", "name,C0027365\ngout,C0018099\n")] == ["name", "gout"]
+
+
+def test_every_column_of_synonyms_is_read(read):
+    text = "# Name\tID\tMESHSynonyms\tCuratedSynonyms\n#\nBluamine\tD1\tBlux|Azurol\tcyanum; BA\n"
+    names = [term[0] for term in read("a.tsv", text)]
+    assert names == ["Bluamine", "Blux", "Azurol", "cyanum", "BA"]
+
+
+def test_a_folders_readme_holds_no_terms(tmp_path):
+    write(tmp_path / "README.md", "These are ours")
+    write(tmp_path / "signs.txt", "fever")
+    assert [term[0] for term in read_terms(tmp_path)] == ["fever"]
 
 
 def test_medic(read):
@@ -148,6 +177,18 @@ def test_obo(read):
     ]
 
 
+def identifier_of(path, text):
+    lexicon, tokens = read_lexicon(path), Tokeniser().split([text])
+    return lexicon.identifier(lexicon.match(tokens, lexicon.keys(tokens.words())).entry[0])
+
+
+@pytest.mark.parametrize("loose", ['"sore toe" RELATED []', '"sore toe" BROAD []', '"sore toe" []'])
+@pytest.mark.parametrize("exact", ['synonym: "sore toe" EXACT []', 'exact_synonym: "sore toe" []'])
+def test_an_exact_synonym_beats_an_earlier_loose_one(tmp_path, loose, exact):
+    text = f"[Term]\nid: X:1\nname: gout\nsynonym: {loose}\n[Term]\nid: X:2\nname: pain\n{exact}\n"
+    assert identifier_of(write(tmp_path / "a.obo", text), "sore toe") == "X:2"
+
+
 def concept_row(cui, text, language="ENG", status="P", suppress="N"):
     return f"{cui}|{language}|{status}|L1|PF|S1|Y|A1||||SRC|PT|1|{text}|0|{suppress}||\n"
 
@@ -181,6 +222,24 @@ def test_umls(umls):
         ]
 
 
+def test_umls_cut_into_parts_anywhere(umls):
+    whole = umls / "MRCONSO.RRF"
+    data = whole.read_bytes() + concept_row("C0000002", "Bluaminé").encode()
+    whole.write_bytes(data)
+    expected, cut = list(read_terms(umls)), data.index("é".encode()) + 1
+    whole.unlink()
+    parts = [umls / f"MRCONSO.RRF.{letters}.gz" for letters in ("aa", "ab", "ac")]
+    for path, part in zip(parts, (data[:20], data[20:cut], data[cut:]), strict=True):
+        path.write_bytes(gzip.compress(part))
+    assert list(read_terms(umls)) == list(read_terms(parts[2])) == expected
+    parts[2].rename(umls / "MRCONSO.RRF.ad.gz")
+    with pytest.raises(InputError, match="ac is missing"):
+        read_lexicon(umls)
+    (umls / "MRCONSO.RRF.ad.gz").unlink()
+    with pytest.raises(InputError, match="last part"):
+        read_lexicon(umls)
+
+
 @pytest.mark.parametrize("name", ["SemGroups.txt", "MRSTY.RRF.gz"])
 def test_umls_names_the_file_that_it_lacks(umls, name):
     (umls / name).unlink()
@@ -210,10 +269,27 @@ def test_snomed(read):
 
 
 def test_a_snomed_release_gives_its_snapshot(tmp_path):
-    write(tmp_path / "Full" / "sct2_Description_Full-en.txt", RF2 + description(1, "old"))
+    write(tmp_path / "Full" / "sct2_Description_Full-en.txt", RF2 + description(2, "old"))
     write(tmp_path / "Snapshot" / "sct2_Description_Snapshot-en.txt", RF2 + description(1, "new"))
     write(tmp_path / "Readme.txt", "Not a term")
     assert [term[0] for term in read_terms(tmp_path)] == ["new"]
+
+
+def test_a_retired_snomed_concept_gives_no_terms(tmp_path):
+    rows = description(1, "Blue toe") + description(2, "Red ear").replace("\t77\t", "\t78\t")
+    path = write(tmp_path / "sct2_Description_Snapshot-en.txt", RF2 + rows)
+    concepts = "id\teffectiveTime\tactive\tmoduleId\n77\t20200131\t0\t9\n78\t20200131\t1\t9\n"
+    write(tmp_path / "sct2_Concept_Snapshot.txt", concepts)
+    assert list(read_terms(path)) == list(read_terms(tmp_path)) == [("Red ear", "", "78", False)]
+
+
+def test_a_snomed_extension_amends_the_release(tmp_path):
+    core = description(1, "Blue toe (disorder)", "900000000000003001") + description(2, "Old")
+    local = description(2, "Old", time=20240201, active=0) + description(3, "Cyan toe")
+    write(tmp_path / "core" / "sct2_Description_Snapshot-en_INT.txt", RF2 + core)
+    write(tmp_path / "added" / "sct2_Description_Delta-en_GB.txt", RF2 + local)
+    found = {term[:2] for term in read_terms(tmp_path)}
+    assert found == {("Blue toe", "disorder"), ("Cyan toe", "disorder")}
 
 
 def test_the_name_is_the_group_of_terms_with_none(tmp_path):
@@ -235,7 +311,15 @@ def test_the_name_is_the_group_of_terms_with_none(tmp_path):
         ("a.txt", 'cough\n"high\nfever"\n', "line 2: a cell holds a line break"),
         ("a.csv", 'term,group\n"fever,sign\ncough,sign\n', "line 2: bad quoting"),
         ("a.csv", "term,group\n,sign\n", "line 2: this row has no term"),
-        ("a.tsv", "".join(f"a{i}\tb{i}\n" for i in range(300)), "line 257: over 256 groups"),
+        ("a.tsv", "".join(f"a{i}\tb{i // 2}\n" for i in range(600)), "line 513: over 256 groups"),
+        ("a.tsv", "".join(f"a{i}\tb{i}\n" for i in range(20)), "may be a code or a synonym"),
+        ("a.txt", "Ward 5\n\nfever\nrash\ngout\n", "line 1: 'Ward 5' may be a title or a term"),
+        ("a.txt", "Drug list\naspirin\n", "may be a title or a term"),
+        ("a.csv", "Medication\naspirin\n", "may be a title or a term"),
+        ("a.tsv", "ache\nfever\tsign\nrash\tsign\ngout\tsign\n", "may be a title or a term"),
+        ("a.csv", "drug,ndc\naspirin,1191\nwarfarin,11289\n", "may be a header or a row"),
+        ("a.csv", "finding,category\nfever,sign\n", "may be a header or a row"),
+        ("a.csv", "term,id\ngout,9.056E+11\n", "line 2: a spreadsheet has rounded"),
         ("a.tsv", "sign\tfever\nsign\tcough\ndrug\taspirin\n", "swapped"),
         ("a.txt", "fever, sign\ncough, sign\n", "may be a group"),
         ("a.csv", "id,label\n1,fever\n", "called term"),

@@ -1,5 +1,6 @@
 """Reading lexicons as they are distributed. Each layout's module yields `Term`s."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
@@ -8,32 +9,43 @@ from pathlib import Path
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, expand
 from seqcrf.base.progress import Bar
-from seqcrf.lexicons.lexicon import Lexicon, Term
+from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.readers import columns, obo, snomed, umls
 from seqcrf.lexicons.readers.lines import numbered_lines
+from seqcrf.lexicons.source import ReadingLog, Term
 
 _HEAD_LINES = 200
 _TERMS_PER_UPDATE = 500  # more at once would set off the garbage collector
+_ABOUT = re.compile(r"(readme|licen[cs]e|copying|changelog|desktop\.ini|thumbs\.db)\b", re.I)
 
 
-def _read_file(path: Path) -> Iterator[Term]:
+def _read_file(path: Path, log: ReadingLog) -> Iterator[Term]:
+    if umls.among([path]):  # a part of it may start inside a character
+        yield from umls.read(path, log)
+        return
     with closing(numbered_lines(path)) as rest:
         head = list(islice(rest, _HEAD_LINES))
         texts, lines = [text for _, text in head], chain(head, rest)
         if umls.recognises(path, texts):
-            yield from umls.read(path, lines)
+            yield from umls.read(path, log)
         elif snomed.recognises(texts):
-            yield from snomed.read(path, lines)
+            yield from snomed.read([path], log)
         elif obo.recognises(path, texts):
-            yield from obo.read(path, lines)
+            yield from obo.read(path, lines, log)
         else:
-            yield from columns.read(path, lines, texts)
+            yield from columns.read(path, lines, head, log)
 
 
-def read_terms(path: PathName) -> Iterator[Term]:
+def read_terms(path: PathName, log: ReadingLog | None = None) -> Iterator[Term]:
     """The terms of a file, of a UMLS or SNOMED CT release, or of every file in another folder."""
-    files = expand(path)
-    return chain.from_iterable(map(_read_file, umls.among(files) or snomed.among(files) or files))
+    files, log = expand(path), log or ReadingLog()
+    if descriptions := snomed.among(files):
+        return snomed.read(descriptions, log)
+    if Path(path).is_dir():
+        kept = umls.among(files) or [file for file in files if not _ABOUT.match(file.name)]
+        log.left_out["other files"] += len(files) - len(kept)
+        files = umls.without_later_parts(kept)
+    return chain.from_iterable(_read_file(file, log) for file in files)
 
 
 def _batches(terms: Iterator[Term], bar: Bar) -> Iterator[list[Term]]:

@@ -8,11 +8,12 @@ from operator import itemgetter
 from pathlib import Path
 
 from seqcrf.base.errors import InputError
-from seqcrf.lexicons.lexicon import Term
-from seqcrf.lexicons.readers.column_layout import HEADINGS, cells_of, is_comment, layout_of
+from seqcrf.lexicons.readers.column_layout import cells_of, is_comment, layout_of
 from seqcrf.lexicons.readers.lines import Lines
+from seqcrf.lexicons.source import EXACT, MAIN, ReadingLog, Term
 
 MAX_GROUPS = 256
+_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # a long code, as a spreadsheet saves it
 
 
 def _refuse_broken_cells(path: Path, lines: Lines, delimiter: str) -> Lines:
@@ -31,16 +32,22 @@ def _refuse_broken_cells(path: Path, lines: Lines, delimiter: str) -> Lines:
         yield number, line
 
 
-def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
-    if head and head[0].lstrip().startswith(("<?xml", "<rdf", '{"', '["')):
+def read(path: Path, lines: Lines, head: list[tuple[int, str]], log: ReadingLog) -> Iterator[Term]:
+    if head and head[0][1].lstrip().startswith(("<?xml", "<rdf", '{"', '["', "[{")):
         raise InputError("XML and JSON are not lexicon layouts; use the OBO or TSV download", path)
     layout = layout_of(path, head)
-    pick = itemgetter(*(layout.places.get(role, layout.width) for role in HEADINGS))
+    log.describe(str(layout))
+    titles = sum(not is_comment(line) for _, line in head[: layout.skipped - bool(layout.header)])
+    log.left_out["title lines"] += titles
+    roles = ("term", "group", "identifier", "aliases")
+    pick = itemgetter(*(layout.places.get(role, [layout.width])[0] for role in roles))
+    synonyms = layout.places.get("synonyms", [])
     padding = [""] * (layout.width + 1)  # an absent column reads one of these
     groups: dict[str, str] = {}
     rows = _refuse_broken_cells(path, islice(lines, layout.skipped, None), layout.delimiter)
     for number, line in rows:
         if "#" in line and is_comment(line):
+            log.left_out["lines that start with #"] += bool(line.strip("# "))
             continue
         try:
             cells = cells_of(line, layout.delimiter)
@@ -54,14 +61,24 @@ def read(path: Path, lines: Lines, head: list[str]) -> Iterator[Term]:
         if layout.doubtful and re.match('[^",]*, [^"]', line):
             message = "this comma may end a column or belong to the term; quote the term"
             raise InputError(f"{message}, or add a header such as term,group", path, number)
-        term, group, identifier, synonyms = pick(cells + padding)
+        cells += padding
+        term, group, identifier, aliases = pick(cells)
+        if "E+" in identifier and _ROUNDED.fullmatch(identifier):
+            message = f"a spreadsheet has rounded the code {identifier}; save that column as text"
+            raise InputError(message, path, number)
         if not term:
             raise InputError("this row has no term; fill it in or delete the row", path, number)
         group = groups.setdefault(group.lower(), group)
         if len(groups) > MAX_GROUPS:
             message = f"over {MAX_GROUPS} groups, such as {group!r}; name the columns in a header"
             raise InputError(f"{message}, from term, group and id", path, number)
-        yield term, group, identifier, True
-        if synonyms:
-            for synonym in filter(None, synonyms.split("|")):
-                yield synonym, group, identifier, False
+        yield term, group, identifier, MAIN
+        for at in synonyms:
+            for synonym in _items(cells[at]):
+                yield synonym, group, identifier, EXACT
+        if aliases:
+            log.aliases |= dict.fromkeys(_items(aliases), identifier)
+
+
+def _items(cell: str) -> Iterator[str]:
+    return filter(None, map(str.strip, cell.split("|" if "|" in cell else ";")))

@@ -1,20 +1,26 @@
 """What the lexicon readers share."""
 
+import io
 import re
 from collections.abc import Generator, Iterable
 from pathlib import Path
 
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import open_text
+from seqcrf.base.files import open_bytes
 
 Lines = Iterable[tuple[int, str]]
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
     """The lines that are not blank or a Markdown fence, without their line ends."""
-    with open_text(path) as stream:
-        for number, line in enumerate(stream, 1):
-            if "\0" in line:
+    with (
+        open_bytes(path) as stream,
+        io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as text,
+    ):
+        for number, line in enumerate(text, 1):
+            if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
                 raise InputError("not UTF-8 text; save it as UTF-8", path, number)
             if not (line.isspace() or line.startswith("```")):
                 yield number, line.rstrip("\r\n")
