@@ -25,7 +25,7 @@ from seqcrf.crf.data import seen_support
 from seqcrf.crf.emissions.blocks import Block
 from seqcrf.crf.emissions.sweep import Emissions
 from seqcrf.crf.variables import Variables
-from seqcrf.kmeans import floors, refining, search, seeding
+from seqcrf.kmeans import lower_bounds, refining, search, seeding
 from seqcrf.lbfgs.minimise import MEMORIES
 from seqcrf.lbfgs.state import State
 from seqcrf.native.jit import inline, kernel
@@ -34,7 +34,8 @@ from seqcrf.native.simd.vector import LANES32, LANES64, fma, load, store
 from seqcrf.native.workers import Workers
 from seqcrf.reference.holographic import grams
 from seqcrf.sequences import sequence_vectors
-from seqcrf.skipgram import descent, huffman, sampling, strips
+from seqcrf.skipgram import descent, huffman, sampling, tiles
+from seqcrf.skipgram.workspace import GROUP, workspace
 from seqcrf.text.tokeniser import Tokeniser
 
 # Bytes that most processors hold at each level.
@@ -157,12 +158,12 @@ def skipgram_work():
     words, reaches, depths = text[:kept], reaches[:kept], np.diff(tree.bounds)
     contexts, depth = 2 * reaches, depths[words]
     for dim in (50, 100, 300):
-        width, mould = strips.layout(dim)
+        width, shape = tiles.layout(dim)
         vectors, nodes = aligned_zeros((2, size, width), np.float32)
         vectors[:, :dim] = random.normal(0, 0.1, (size, dim))
-        work = descent.workspace(width, int(depths.max()), size - 1, 0, 4)
+        work = workspace(width, int(depths.max()), size - 1, 0, 4)
         run = partial(
-            descent.descend, vectors, nodes, *tree, words, reaches, 0.02, 0.02, work, mould
+            descent.descend, vectors, nodes, *tree, words, reaches, 0.02, 0.02, GROUP, work, shape
         )
         products, rows = 3 * dim * (contexts @ depth), (contexts + depth).sum()
         name, items = f"skip-gram step, {dim} dimensions", (kept, "word")
@@ -181,13 +182,13 @@ def kmeans_work():
         run = partial(kmeans.Centres(points[:k]).nearest, points)
         yield Work(f"k-means nearest, k = {k}", run, items, (n * k * d, "int16"), size, size)
     k, near = 512, np.empty((n, refining.CHOICES), np.int32)
-    panels, centres = floors.panels_of(points[:k], 1.0), points[:k].copy()
+    panels, centres = lower_bounds.panels_of(points[:k], 1.0), points[:k].copy()
 
     def assign():
         search.search(points, panels, near, np.full(near.shape, np.inf, np.float32))
 
     def seed():
-        seeding.seed_rows(points, 1.0, k, trials, np.random.default_rng(0), Workers(1))
+        seeding.seed_rows_in_rounds(points, 1.0, k, trials, np.random.default_rng(0), Workers(1))
 
     products = (n + trials * seeding.sample_size(k)) * k * d
     yield Work(f"k-means seeding, k = {k}", seed, items, (products, "int16"), size, size)

@@ -25,6 +25,7 @@ from seqcrf.base.files import replacing
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors
 from seqcrf.native.workers import usable_cores
 from seqcrf.reference import skipgram as reference
+from seqcrf.skipgram.huffman import Tree
 from seqcrf.skipgram.sampling import draw, keep_chances
 
 OUT = harness.OUT / "skipgram"
@@ -184,7 +185,7 @@ def our_model(text, threads, seed):
     with Corpus.from_files(text, None) as corpus:
         fit = skipgram.fit(corpus, corpus.counts, Settings(seed=seed), threads)
     vectors = Vectors(corpus.words[: len(fit.vectors)], fit.vectors)
-    return vectors, fit.nodes, reference.paths_of(*fit.tree)
+    return vectors, fit.nodes, fit.tree.paths()
 
 
 def gensim_model(text, threads, seed):
@@ -200,7 +201,7 @@ def c_model(text, threads, _):
     vectors = read_vectors(OUT / "c.bin")
     nodes, branches = np.split(np.fromfile(OUT / "c.tree", np.int32), [vectors.matrix.size])
     ends = np.flatnonzero(branches < 0)
-    paths = reference.paths_of(branches[branches >= 0], np.append(0, ends - np.arange(len(ends))))
+    paths = Tree(branches[branches >= 0], np.append(0, ends - np.arange(len(ends)))).paths()
     return vectors, nodes.view(np.float32).reshape(vectors.matrix.shape), paths
 
 

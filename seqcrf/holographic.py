@@ -16,6 +16,7 @@ import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import whole_number
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.splitmix import splitmix64
 from seqcrf.native.tables import packed
@@ -63,10 +64,9 @@ def _encode(text: Ints, starts: Ints, ends: Ints, seed: np.uint64, ones: Ints, o
 
 def encode(strings: Sequence[str], dim: int = DIM, seed: int = 0) -> Floats:
     """A float32 row of length 1 for each string, taken as it is. The empty string's is zero."""
-    if isinstance(strings, str):
-        raise InputError("strings is a single string; pass a list of strings")
-    if not isinstance(dim, Integral) or dim < 1:
-        raise InputError(f"dim is {dim!r}; use a whole number, 1 or more")
+    dim = whole_number(dim, "dim", 1)
+    if not isinstance(seed, Integral):
+        raise InputError(f"seed is {seed!r}; use a whole number")
     text, starts, ends = packed(strings)
     vectors = np.empty((len(starts), dim), np.float32)
     ones = aligned_zeros((round_up(dim, _HASH_BITS),), np.int64)

@@ -11,6 +11,7 @@ import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import numbers, whole_numbers
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.vector import LANES64, fma, load, splat, total
 
@@ -62,9 +63,9 @@ def _check(embeddings: Floats, lexical: Floats, members: Ints, bounds: Ints) -> 
             f"the tables have shapes {embeddings.shape} and {lexical.shape}; "
             "give each one row for every word"
         )
-    if members.ndim != 1 or (members.view(np.uint64) >= len(lexical)).any():
+    if (members.view(np.uint64) >= len(lexical)).any():
         raise InputError(f"members must be a list of word rows, from 0 to {len(lexical) - 1}")
-    rising = bounds.ndim == 1 and len(bounds) and (bounds[1:] >= bounds[:-1]).all()
+    rising = len(bounds) and (bounds[1:] >= bounds[:-1]).all()
     if not rising or bounds[0] < 0 or bounds[-1] > len(members):
         raise InputError(f"bounds must be a rising list of places, from 0 to {len(members)}")
 
@@ -74,8 +75,9 @@ def sequence_vectors(embeddings: Floats, lexical: Floats, members: Ints, bounds:
 
     `embeddings` is (words, d1), `lexical` is (words, d2), and the result (sequences, d1 + d2).
     """
-    embeddings, lexical = (np.ascontiguousarray(x, np.float32) for x in (embeddings, lexical))
-    members, bounds = (np.ascontiguousarray(x, np.int64) for x in (members, bounds))
+    embeddings = np.ascontiguousarray(numbers(embeddings, "embeddings"), np.float32)
+    lexical = np.ascontiguousarray(numbers(lexical, "lexical vectors"), np.float32)
+    members, bounds = whole_numbers(members, "members"), whole_numbers(bounds, "bounds")
     _check(embeddings, lexical, members, bounds)
     dims = embeddings.shape[1], lexical.shape[1]
     sums = aligned_zeros((2, round_up(max(dims), LANES64)))

@@ -28,13 +28,11 @@ def test_reference_grams():
 def test_matches_reference(strings, dim, seed):
     vectors = encode(strings, dim, seed)
     assert vectors.shape == (len(strings), dim) and vectors.dtype == np.float32
-    for string, vector in zip(strings, vectors, strict=True):
-        np.testing.assert_allclose(vector, reference.encode(string, dim, seed), atol=1e-7)
+    np.testing.assert_allclose(vectors, reference.encode(strings, dim, seed), atol=1e-7)
 
 
 def test_any_string_has_a_vector():
-    expected = [reference.encode(string, 100) for string in ODD_STRINGS]
-    np.testing.assert_allclose(encode(ODD_STRINGS), expected, atol=1e-7)
+    np.testing.assert_allclose(encode(ODD_STRINGS), reference.encode(ODD_STRINGS), atol=1e-7)
     assert np.linalg.norm(encode(["ab" * 200_000])) == pytest.approx(1)
 
 
@@ -57,8 +55,16 @@ def test_similar_spellings_lie_close():
 
 
 @pytest.mark.parametrize(
-    ("strings", "dim", "cause"), [("abc", 9, "single"), (["a"], 0, "dim"), (["a"], 2.5, "dim")]
+    ("given", "cause"),
+    [
+        (("abc",), "single"),
+        ((["a", None],), "item 1"),
+        ((iter("a"),), "pass a list"),
+        ((["a"], 0), "dim"),
+        ((["a"], 2.5), "dim"),
+        ((["a"], 9, 0.5), "seed"),
+    ],
 )
-def test_bad_input(strings, dim, cause):
+def test_bad_input(given, cause):
     with pytest.raises(InputError, match=cause):
-        encode(strings, dim)
+        encode(*given)

@@ -3,7 +3,7 @@ import pytest
 
 from seqcrf.base.arrays import bounds_of
 from seqcrf.base.errors import InputError
-from seqcrf.reference.holographic import sequence_vector
+from seqcrf.reference import holographic as reference
 from seqcrf.sequences import sequence_vectors
 
 
@@ -19,10 +19,10 @@ def tables(d1=5, d2=7):
 def test_matches_reference(d1, d2):
     sequences = [[2, 3], [], [0], [0, 0], [1], [0, 5, 5], list(range(20)) * 500]
     members = [word for words in sequences for word in words]
-    vectors = sequence_vectors(*tables(d1, d2), members, bounds_of(list(map(len, sequences))))
+    given = *tables(d1, d2), members, bounds_of(list(map(len, sequences)))
+    vectors = sequence_vectors(*given)
     assert vectors.dtype == np.float32
-    expected = [sequence_vector(*tables(d1, d2), words) for words in sequences]
-    np.testing.assert_allclose(vectors, expected, atol=1e-6)
+    np.testing.assert_allclose(vectors, reference.sequence_vectors(*given), atol=1e-6)
 
 
 def test_lexical_half_stands_alone_without_embeddings():
@@ -45,6 +45,9 @@ def test_no_sequences():
     [
         ([20], [0, 1], "members"),
         ([-1], [0, 1], "members"),
+        ([0.5], [0, 1], "members"),
+        (1, [0, 1], "members"),
+        ([1], [0, np.nan], "bounds"),
         ([1], [0, 2], "bounds"),
         ([1], [-1, 1], "bounds"),
         ([1, 2], [0, 2, 1], "bounds"),

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 from seqcrf.kmeans.distances import as_table
-from seqcrf.kmeans.floors import panels_of, points_per_call
+from seqcrf.kmeans.lower_bounds import panels_of, points_per_call
 from seqcrf.kmeans.search import search
+from seqcrf.native.inputs import numbers
 
 
 class Centres:
@@ -21,7 +22,7 @@ class Centres:
         """Each row's nearest centre, as int32; of equally near ones, the lowest number."""
         centres = self._panels.exact
         d = centres.shape[1]
-        table = np.ascontiguousarray(points, centres.dtype)
+        table = np.ascontiguousarray(numbers(points, "points"), centres.dtype)
         if table.ndim != 2 or table.shape[1] != d:
             raise InputError(f"points have shape {table.shape}; pass rows of {d}, like the centres")
         if not table.flags.writeable:  # a read-only array would be compiled for anew

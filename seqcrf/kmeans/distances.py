@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import numbers
 from seqcrf.native.jit import inline
 from seqcrf.native.simd.vector import LANES32, fma, lanes_of, load, load_first, splat, total
 
@@ -17,10 +18,10 @@ _SAFE_SIZES = {np.float32: (1e-9, 1e15), np.float64: (1e-130, 1e140)}
 
 def as_table(values: ArrayLike, name: str) -> tuple[Floats, float]:
     """Checked rows, float32 where that can hold them and else float64, and their largest size."""
-    table = np.asarray(values)
-    if table.ndim != 2 or not table.size or table.dtype.kind not in "fiub":
+    table = numbers(values, name)
+    if table.ndim != 2 or not table.size:
         raise InputError(
-            f"{name} have shape {table.shape} and type {table.dtype}; "
+            f"{name} have shape {table.shape}; "
             "pass a table of numbers with at least one row and one column"
         )
     size = float(np.maximum(abs(float(table.min())), abs(float(table.max()))))

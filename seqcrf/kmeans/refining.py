@@ -19,7 +19,7 @@ import numpy as np
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.progress import Bar
 from seqcrf.kmeans.distances import squared_distance
-from seqcrf.kmeans.floors import panels_of
+from seqcrf.kmeans.lower_bounds import panels_of
 from seqcrf.kmeans.search import search_all
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.workers import Workers

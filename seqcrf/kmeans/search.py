@@ -1,37 +1,37 @@
 """Each point's few nearest centres: those of a full search, though most distances are not measured.
 
-If m centres have floors of at most f, the m nearest all lie within the ceiling of f. So only the
-centres whose floors are under that ceiling are measured, which is seldom many more than m.
+If m centres have lower bounds of at most f, the m nearest all lie within upper_bound(f). So only
+the centres whose lower bounds are under that are measured, which is seldom many more than m.
 """
 
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.kmeans.distances import squared_distance
-from seqcrf.kmeans.floors import (
+from seqcrf.kmeans.lower_bounds import (
     ERROR,
     PANEL,
     TILE,
     Panels,
-    ceiling,
-    fill_floors,
+    fill_lower_bounds,
     points_per_call,
     room_to_round,
+    upper_bound,
 )
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.bits import bits_not_above, lowest_bit
 from seqcrf.native.simd.vector import LANES32, load, minimum, smallest, where_less
 from seqcrf.native.workers import Workers
 
-_BATCH = 4 * TILE  # points whose floors stay in the cache
+_BATCH = 4 * TILE  # points whose bounds stay in the cache
 
 
 @inline
-def _low_floor(floors: Floats, m: int) -> float:
-    """A low value that m floors do not exceed: the m-th least of the lanes' least."""
-    least = load(floors, 0)
-    for c in range(LANES32, len(floors), LANES32):
-        least = minimum(least, load(floors, c))
+def _mth_bound(lower: Floats, m: int) -> float:
+    """A low value that m bounds do not exceed: the m-th least of the lanes' least."""
+    least = load(lower, 0)
+    for c in range(LANES32, len(lower), LANES32):
+        least = minimum(least, load(lower, c))
     for _ in range(m - 1):
         least = where_less(smallest(least), least, least, np.inf)
     return smallest(least)
@@ -50,15 +50,15 @@ def _insert(c: int, square: float, near: Ints, squares: Floats) -> None:
 
 @inline
 def _measure(
-    x: Floats, centres: Floats, floors: Floats, limit: float, near: Ints, squares: Floats
+    x: Floats, centres: Floats, lower: Floats, limit: float, near: Ints, squares: Floats
 ) -> None:
-    """Measure and insert each centre whose floor is within the limit."""
-    for base in range(0, len(floors), PANEL):
-        doubts = bits_not_above(load(floors, base), limit)
-        doubts |= bits_not_above(load(floors, base + LANES32), limit) << LANES32
-        while doubts:
-            c = base + lowest_bit(doubts)
-            doubts &= doubts - 1
+    """Measure and insert each centre whose lower bound is within the limit."""
+    for base in range(0, len(lower), PANEL):
+        unsure = bits_not_above(load(lower, base), limit)
+        unsure |= bits_not_above(load(lower, base + LANES32), limit) << LANES32
+        while unsure:
+            c = base + lowest_bit(unsure)
+            unsure &= unsure - 1
             if c < len(centres):
                 _insert(np.int32(c), squared_distance(x, centres[c]), near, squares)
 
@@ -69,18 +69,18 @@ def _search(
     centres: Panels,
     pairs: Ints,
     terms: Floats,
-    floors: Floats,
+    lower: Floats,
     near: Ints,
     squares: Floats,
 ) -> None:
     m, rounding = near.shape[1], centres.rounding
     for first in range(0, len(points), _BATCH):
         last = min(first + _BATCH, len(points))
-        fill_floors(points[first:last], centres, pairs, terms, floors)
+        fill_lower_bounds(points[first:last], centres, pairs, terms, lower)
         for t, i in enumerate(range(first, last)):
-            limit = ceiling(_low_floor(floors[t], m), terms[t, ERROR], rounding.e)
+            limit = upper_bound(_mth_bound(lower[t], m), terms[t, ERROR], rounding.e)
             limit = min(limit, squares[i, m - 1] * rounding.unit)
-            _measure(points[i], centres.exact, floors[t], limit, near[i], squares[i])
+            _measure(points[i], centres.exact, lower[t], limit, near[i], squares[i])
 
 
 def search(points: Floats, centres: Panels, near: Ints, squares: Floats) -> None:
@@ -88,8 +88,8 @@ def search(points: Floats, centres: Panels, near: Ints, squares: Floats) -> None
 
     `squares` has their squared distances, rising; infinity marks a free place.
     """
-    floors = np.empty((_BATCH, centres.terms.shape[1]), np.float32)
-    _search(points, centres, *room_to_round(_BATCH, points.shape[1]), floors, near, squares)
+    lower = np.empty((_BATCH, centres.terms.shape[1]), np.float32)
+    _search(points, centres, *room_to_round(_BATCH, points.shape[1]), lower, near, squares)
 
 
 def search_all(

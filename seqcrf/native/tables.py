@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import joined, whole_numbers
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.prefetch import prefetch
 
 MISSING = -1
-_RUN = 32  # strings that are sent for together
+_RUN = 32  # strings that are prefetched together
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: Knuth's multiplicative hash
 
 
@@ -35,8 +37,9 @@ def text_of(characters: Ints) -> str:
 
 
 def packed(strings: Sequence[str]) -> Slices:
+    text = joined(strings, "strings")
     bounds = bounds_of(np.fromiter(map(len, strings), np.int64, len(strings)))
-    return Slices(code_points("".join(strings)), bounds[:-1], bounds[1:])
+    return Slices(code_points(text), bounds[:-1], bounds[1:])
 
 
 def _empty_slots(capacity: int) -> Ints:
@@ -92,6 +95,7 @@ class KeyTable:
     """The distinct values of an int64 array. `numbers[i]` is where its i-th went in `keys`."""
 
     def __init__(self, values: Ints) -> None:
+        values = whole_numbers(values, "keys")
         self.slots = _empty_slots(len(values))
         self.numbers = np.empty(len(values), np.int64)
         keys = np.empty(len(values), np.int64)
@@ -99,6 +103,7 @@ class KeyTable:
 
     def find(self, queries: Ints) -> Ints:
         """Each query's place in `keys`, or MISSING."""
+        queries = whole_numbers(queries, "keys")
         waiting, numbers = np.empty((2, len(queries)), np.int64)
         find_keys(self.slots, self.keys, queries, waiting, numbers)
         return numbers
@@ -115,10 +120,10 @@ def _same(stored: Ints, first: int, last: int, text: Ints, start: int, end: int)
 
 
 @inline
-def _approach(
+def _hash_and_prefetch(
     slots: Ints, stored: Ints, bounds: Ints, text: Ints, starts: Ints, ends: Ints, homes: Ints
 ) -> None:
-    """Find some strings' home slots, and send for what lies there, so that the waits overlap."""
+    """Find some strings' home slots, and prefetch what lies there, so that the waits overlap."""
     for i in range(len(starts)):
         code = 0
         for at in range(np.uint64(starts[i]), np.uint64(ends[i])):
@@ -143,12 +148,21 @@ def _number_strings(
     add: bool,
     out: Ints,
 ) -> tuple[int, int]:
-    """Returns how many strings were numbered before room ran out, and the table's new size."""
-    mask, hashed = len(slots) - 1, 0
+    """Returns how many strings were numbered before room ran out, and the table's new size.
+
+    If a slice lies outside the text, none is numbered, and the first value is -1.
+    """
+    mask, hashed, signs = len(slots) - 1, 0, 0
+    for i in range(len(starts)):
+        signs |= starts[i] | ends[i] | (ends[i] - starts[i]) | (len(text) - ends[i])
+    if signs < 0:
+        return -1, count
     for i in range(len(starts)):
         if i == hashed:
             hashed = min(i + _RUN, len(starts))
-            _approach(slots, stored, bounds, text, starts[i:hashed], ends[i:hashed], out[i:hashed])
+            _hash_and_prefetch(
+                slots, stored, bounds, text, starts[i:hashed], ends[i:hashed], out[i:hashed]
+            )
         start, end, slot = starts[i], ends[i], out[i]
         while slots[slot] != MISSING:
             if _same(stored, bounds[slots[slot]], bounds[slots[slot] + 1], text, start, end):
@@ -170,42 +184,52 @@ def _number_strings(
 class StringTable:
     """Numbers slices of a text without making a Python string of each. One writer at a time."""
 
+    _count: int
+
     def __init__(self, strings: Sequence[str] = ()) -> None:
-        self._allocate(max(len(strings), 1024), max(sum(map(len, strings)), 8192))
-        if strings:
-            self.add(*packed(strings))
+        slices = packed(strings)
+        self._allocate(max(len(strings), 1024), max(len(slices.characters), 8192))
+        if len(strings):
+            self.add(*slices)
 
     def __len__(self) -> int:
         return self._count
 
     def add(self, text: Ints, starts: Ints, ends: Ints) -> Ints:
         """The number of each text[start:end]. New strings take the next numbers."""
-        numbers = np.empty(len(starts), np.int64)
-        done = 0
-        while True:
-            step, self._count = _number_strings(
-                *self._state(), text, starts[done:], ends[done:], True, numbers[done:]
-            )
-            done += step
-            if done == len(starts):
-                return numbers
-            self._grow(int(ends[done] - starts[done]))
+        return self._number(text, starts, ends, add=True)
 
     def find(self, text: Ints, starts: Ints, ends: Ints) -> Ints:
         """The number of each text[start:end], or MISSING."""
-        numbers = np.empty(len(starts), np.int64)
-        _number_strings(*self._state(), text, starts, ends, False, numbers)
-        return numbers
+        return self._number(text, starts, ends, add=False)
 
     def strings(self, first: int = 0) -> list[str]:
         """The strings numbered `first` and up."""
+        if not 0 <= first <= self._count:
+            raise InputError(f"first is {first}; use a number from 0 to {self._count}")
         bounds = self._bounds[first : self._count + 1]
         text = text_of(self._stored[bounds[0] : bounds[-1]])
         cuts = (bounds - bounds[0]).tolist()
         return list(map(text.__getitem__, map(slice, cuts, cuts[1:])))
 
-    def _state(self) -> tuple[Ints, Ints, Ints, int]:
-        return self._slots, self._stored, self._bounds, self._count
+    def _number(self, text: Ints, starts: Ints, ends: Ints, add: bool) -> Ints:
+        if not isinstance(text, np.ndarray) or text.dtype != np.uint32 or text.ndim != 1:
+            raise InputError(f"text is {text!r:.40}; pass what code_points gives")
+        starts, ends = whole_numbers(starts, "starts"), whole_numbers(ends, "ends")
+        if len(starts) != len(ends):
+            raise InputError(f"there are {len(starts)} starts and {len(ends)} ends; pair them up")
+        numbers = rest = np.empty(len(starts), np.int64)
+        while True:
+            table = self._slots, self._stored, self._bounds, self._count
+            done, count = _number_strings(*table, text, starts, ends, add, rest)
+            if add:  # a reader must not undo a writer's count
+                self._count = count
+            if done == len(starts):
+                return numbers
+            if done < 0:
+                raise InputError(f"a slice is outside the text; keep start <= end <= {len(text)}")
+            starts, ends, rest = starts[done:], ends[done:], rest[done:]
+            self._grow(int(ends[0] - starts[0]))
 
     def _allocate(self, strings: int, characters: int) -> None:
         self._slots = _empty_slots(strings)

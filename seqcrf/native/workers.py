@@ -14,14 +14,14 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import Any, Self, TypeVar
 
-from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import whole_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SHORTEST_RUN = 128  # times shorter than the longest
 
-_employer: ContextVar["Workers | None"] = ContextVar("employer", default=None)  # of this thread
+_owner: ContextVar["Workers | None"] = ContextVar("owner", default=None)  # of this thread's job
 
 
 def usable_cores() -> int:
@@ -34,11 +34,9 @@ class Workers:
     """A pool that lasts for one job, so that none outlives a fork. None means every usable core."""
 
     def __init__(self, threads: int | None = None) -> None:
-        if threads is not None and threads < 1:
-            raise InputError(f"threads is {threads}; use 1 or more")
-        self.threads = threads or usable_cores()
+        self.threads = usable_cores() if threads is None else whole_number(threads, "threads", 1)
         self._pool = ThreadPoolExecutor(self.threads)
-        self._employer, self._closed = _employer.get(), False
+        self._owner, self._closed = _owner.get(), False
 
     def __enter__(self) -> Self:
         return self
@@ -51,8 +49,8 @@ class Workers:
         """Raise CancelledError if nobody waits any longer for this pool's work."""
         if self._closed:
             raise CancelledError
-        if self._employer:
-            self._employer.stop_if_abandoned()
+        if self._owner:
+            self._owner.stop_if_abandoned()
 
     def split(self, function: Callable[..., Any], parts: int, *args: Any) -> None:
         """Call function(*args, first, last) on ranges that together cover 0 <= part < parts."""
@@ -83,8 +81,8 @@ class Workers:
 
         self.split(drain, len(runs))
 
-    def _employ(self, function: Callable[[Item], Result], item: Item) -> Result:
-        _employer.set(self)
+    def _run_job(self, function: Callable[[Item], Result], item: Item) -> Result:
+        _owner.set(self)
         return function(item)
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -98,7 +96,7 @@ class Workers:
         try:
             for item in items:
                 self.stop_if_abandoned()
-                pending.append(self._pool.submit(copy_context().run, self._employ, function, item))
+                pending.append(self._pool.submit(copy_context().run, self._run_job, function, item))
                 if len(pending) > self.threads:
                     yield pending[0].result()
                     pending.popleft()

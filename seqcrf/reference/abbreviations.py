@@ -1,9 +1,14 @@
-"""Schwartz and Hearst on strings, by trying every long form from the shortest up."""
+"""Abbreviations (Schwartz and Hearst 2003), by trying every long form from the shortest up.
+
+The departures from the paper are those that `text/abbreviations.py` lists.
+"""
 
 from itertools import accumulate, pairwise
 
-from seqcrf.text.abbreviations import MAX_LONG, MAX_SHORT
-from seqcrf.text.tokeniser import Tokens
+from seqcrf.reference.tokeniser import Tokens
+
+MAX_SHORT = 10  # characters
+MAX_LONG = 40  # tokens
 
 
 def _letters(text: str) -> list[str]:
@@ -38,6 +43,7 @@ def _is_long_form(short: str, long: str) -> bool:
 
 
 def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
+    """Rows of token ranges (short_first, short_last, long_first, long_last)."""
     words = tokens.words()
 
     def text(first: int, last: int) -> str:
@@ -46,8 +52,8 @@ def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
     def spaced(token: int) -> bool:
         return bool(tokens.ends[token - 1] < tokens.starts[token])
 
-    def long_start(short: str, floor: int, last: int) -> int | None:
-        firsts = [i for i in range(floor, last) if _spells(short, text(i, last))]
+    def long_start(short: str, earliest: int, last: int) -> int | None:
+        firsts = [i for i in range(earliest, last) if _spells(short, text(i, last))]
         return firsts[-1] if firsts and _is_long_form(short, text(firsts[-1], last)) else None
 
     rows = []
@@ -56,7 +62,7 @@ def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
             if words[bracket] not in "([" or not spaced(bracket):
                 continue
             first, limit = bracket + 1, min(closing, bracket + MAX_LONG)
-            floor = max(opening, bracket - MAX_LONG)
+            earliest = max(opening, bracket - MAX_LONG)
             stops = [
                 i
                 for i in range(first, limit)
@@ -67,8 +73,8 @@ def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
             last = stops[0]
             short = text(first, last)
             if _is_short_form(short):
-                found = long_start(short, floor, bracket)
-                before = range(max(floor, bracket - len(short)), bracket)
+                found = long_start(short, earliest, bracket)
+                before = range(max(earliest, bracket - len(short)), bracket)
                 initials = sorted(c for i in before for c in _letters(words[i][0]))
                 capitals = short.isalnum() and short.isupper()
                 if found is None and capitals and initials == sorted(_letters(short)):
@@ -76,7 +82,7 @@ def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
                 if found is not None:
                     rows.append((first, last, found, bracket))
                     continue
-            word = max(i for i in range(floor, bracket) if i == floor or spaced(i))
+            word = max(i for i in range(earliest, bracket) if i == earliest or spaced(i))
             short = text(word, bracket)
             acronym = _is_short_form(short) and sum(map(str.isupper, short)) >= 2
             if acronym and long_start(short, first, last) == first:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import whole_numbers
 from seqcrf.native.jit import kernel
 
 
@@ -17,6 +19,11 @@ class Tree(NamedTuple):
 
     branches: Ints
     bounds: Ints
+
+    def paths(self) -> list[tuple[Ints, Ints]]:
+        """For each word, the nodes on its path and their sides s, as +1 or -1."""
+        parts = np.split(self.branches.astype(np.int64), self.bounds[1:-1])
+        return [(part // 2, 1 - 2 * (part % 2)) for part in parts]
 
 
 @kernel
@@ -38,6 +45,9 @@ def _join_lightest(weights: Ints, above: Ints, depths: Ints) -> None:
 
 def huffman_tree(counts: Ints) -> Tree:
     """The tree for two or more counts, which must not rise."""
+    counts = whole_numbers(counts, "counts")
+    if len(counts) < 2 or (np.diff(counts, append=0) > 0).any() or counts.sum(dtype=float) > 2**62:
+        raise InputError("a tree needs two or more falling counts, with a sum below 2^62")
     inner = len(counts) - 1
     weights = np.concatenate([np.zeros(inner, np.int64), counts], dtype=np.int64)
     above, depths = np.zeros_like(weights), np.zeros_like(weights)

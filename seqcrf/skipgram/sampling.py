@@ -46,9 +46,9 @@ def draw(
     count = 0
     for i in range(len(text)):
         word = text[i]
-        luck, share = _uniforms(seed, i)
+        uniform, share = _uniforms(seed, i)
         kept[count] = max(word, BREAK)
         reaches[count] = 1 + int(share * window) if first <= i < last else 0
         if word < len(chances):
-            count += word < 0 or luck < chances[word]
+            count += word < 0 or uniform < chances[word]
     return count

@@ -74,11 +74,11 @@ def _short_size(characters: Ints, classes: Ints, start: int, end: int) -> tuple[
 
 
 @kernel
-def _in_order(text: Text, start: int, end: int, n: int, floor: int, last: int) -> int:
-    """Where the long form of characters[start:end] starts in tokens floor..last, or -1."""
+def _in_order(text: Text, start: int, end: int, n: int, earliest: int, last: int) -> int:
+    """Where the long form of characters[start:end] starts in tokens earliest..last, or -1."""
     characters, classes, starts, ends = text
     wanted, words, depth, length = end - 1, 0, 0, 0
-    for token in range(last - 1, floor - 1, -1):
+    for token in range(last - 1, earliest - 1, -1):
         character = characters[starts[token]]
         words += token == last - 1 or ends[token] < starts[token + 1]
         depth += _closes(character) - _opens(character)
@@ -113,24 +113,24 @@ def _are_initials(text: Text, start: int, end: int, first: int) -> bool:
 
 
 @inline
-def _definition(text: Text, floor: int, bracket: int, last: int) -> tuple[int, int, int, int]:
+def _definition(text: Text, earliest: int, bracket: int, last: int) -> tuple[int, int, int, int]:
     """The row for the brackets around tokens bracket + 1..last. Its third value is -1 if none."""
     characters, classes, starts, ends = text
     first = bracket + 1
     start, end = starts[first], ends[last - 1]
     n, _ = _short_size(characters, classes, start, end)
     if n:
-        found = _in_order(text, start, end, n, floor, bracket)
+        found = _in_order(text, start, end, n, earliest, bracket)
         if found >= 0:
             return first, last, found, bracket
         if (
             n == end - start
-            and bracket - n >= floor
+            and bracket - n >= earliest
             and _are_initials(text, start, end, bracket - n)
         ):
             return first, last, bracket - n, bracket
     word = bracket - 1
-    while word > floor and ends[word - 1] == starts[word]:
+    while word > earliest and ends[word - 1] == starts[word]:
         word -= 1
     start, end = starts[word], ends[bracket - 1]
     n, capitals = _short_size(characters, classes, start, end)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from seqcrf.base.arrays import Ints
+from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import whole_numbers
 from seqcrf.native.jit import inline, kernel
 
 _MOST_RIVALS = 64  # phrases with one first word that are tried; a book may hold thousands
@@ -16,11 +18,28 @@ def _repeats(words: Ints, first: int, last: int, token: int, end: int) -> bool:
     return size == last - first and first != token
 
 
+@inline
+def _are_valid(words: Ints, documents: Ints, first: Ints, last: Ints, kinds: int) -> bool:
+    """Checked here, since NumPy would take longer over it than a short text takes to search."""
+    if len(first) != len(last) or len(documents) < 2:
+        return False
+    valid = documents[0] == 0 and documents[-1] == len(words)
+    for word in words:
+        valid &= 0 <= word < kinds
+    for i in range(1, len(documents)):
+        valid &= documents[i - 1] <= documents[i]
+    for i in range(len(first)):
+        valid &= 0 <= first[max(i - 1, 0)] <= first[i] < last[i] <= len(words)
+    return valid
+
+
 @kernel
 def _find(
     words: Ints, documents: Ints, first: Ints, last: Ints, latest: Ints, earlier: Ints, out: Ints
 ) -> int:
-    """latest[word] and earlier[phrase] chain the phrases that start with a word."""
+    """latest[word] and earlier[phrase] chain the phrases that start with a word. -1 if invalid."""
+    if not _are_valid(words, documents, first, last, len(latest)):
+        return -1
     count = following = 0
     for document in range(len(documents) - 1):
         token, end, own = documents[document], documents[document + 1], following
@@ -51,6 +70,13 @@ def find_repeats(words: Ints, documents: Ints, first: Ints, last: Ints) -> Ints:
     """
     if not len(first):
         return np.zeros((3, 0), np.int64)
+    given = {"words": words, "documents": documents, "first": first, "last": last}
+    words, documents, first, last = (whole_numbers(each, name) for name, each in given.items())
     out = np.empty((3, len(words)), np.int64)
-    chains = np.full(words.max() + 1, -1), np.empty(len(first), np.int64)
-    return out[:, : _find(words, documents, first.copy(), last.copy(), *chains, out)]
+    chains = np.full(words.max(initial=0) + 1, -1), np.empty(len(first), np.int64)
+    if (count := _find(words, documents, first, last, *chains, out)) < 0:
+        raise InputError(
+            "number the words from 0, and give the documents and phrases in order, "
+            f"between 0 and {len(words)}"
+        )
+    return out[:, :count]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import whole_numbers
 
 Chunk = tuple[int, int, str]  # first token, one past the last, label
 
@@ -18,6 +19,8 @@ _OPENING, _CLOSING = frozenset("BSU"), frozenset("ELSU")
 
 def tags_to_chunks(tags: Iterable[str]) -> list[Chunk]:
     """Read any scheme as conlleval does: an I- that continues nothing opens a chunk."""
+    if isinstance(tags, str):
+        raise InputError("tags is a single string; pass a list with a tag for each token")
     chunks = []
     first, current, at = 0, None, -1
     for at, tag in enumerate(tags):
@@ -82,8 +85,10 @@ def align(
     A mention that misses a token boundary is widened to whole tokens. Of mentions that then
     overlap, the longest in characters wins, then the earliest. One covering no token is dropped.
     """
-    token_starts, token_ends = np.asarray(token_starts, np.int64), np.asarray(token_ends, np.int64)
-    span_starts, span_ends = np.asarray(span_starts, np.int64), np.asarray(span_ends, np.int64)
+    token_starts, token_ends = _offsets(token_starts, token_ends, "token")
+    span_starts, span_ends = _offsets(span_starts, span_ends, "span")
+    if (token_starts > token_ends).any() or (token_starts[1:] < token_ends[:-1]).any():
+        raise InputError("some tokens overlap or run backwards; give them in text order")
     first, last = token_ranges(token_starts, token_ends, span_starts, span_ends)
     spans = np.flatnonzero(first < last)
     spans = spans[first[spans].argsort(kind="stable")]
@@ -99,6 +104,13 @@ def align(
         overlapping=int((~wins).sum()),
         empty=len(span_starts) - len(spans),
     )
+
+
+def _offsets(starts: ArrayLike, ends: ArrayLike, kind: str) -> tuple[Ints, Ints]:
+    pair = whole_numbers(starts, f"{kind}_starts"), whole_numbers(ends, f"{kind}_ends")
+    if len(pair[0]) != len(pair[1]):
+        raise InputError(f"there are {len(pair[0])} {kind} starts and {len(pair[1])} ends")
+    return pair
 
 
 def _winners(first: Ints, last: Ints, lengths: Ints) -> np.ndarray:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.errors import InputError
+from seqcrf.native.inputs import joined
 from seqcrf.native.jit import kernel
 from seqcrf.native.tables import code_points
 from seqcrf.text.characters import DIGIT, MARK, NEWLINE, classes_of
@@ -56,10 +58,10 @@ def _find_tokens(characters: Ints, classes: Ints, joiners: Ints, starts: Ints, e
                 at += 1
             if classes[at] <= NEWLINE or classes[at + 1] < DIGIT:
                 break
-            joined = characters[at] == _FULL_STOP and classes[at - 1] == classes[at + 1] == DIGIT
+            joins = characters[at] == _FULL_STOP and classes[at - 1] == classes[at + 1] == DIGIT
             for joiner in joiners:
-                joined |= characters[at] == joiner
-            if not joined:
+                joins |= characters[at] == joiner
+            if not joins:
                 break
             at += 1
         ends[count] = at
@@ -71,8 +73,12 @@ def _find_tokens(characters: Ints, classes: Ints, joiners: Ints, starts: Ints, e
 class Tokeniser:
     joiners: str = ""  # characters that stay inside a word, as "-" in IL-2
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.joiners, str):
+            raise InputError(f"joiners is {self.joiners!r:.40}; give them as one string, as '-/'")
+
     def split(self, texts: Sequence[str]) -> Tokens:
-        text = "\n".join([*texts, ""])
+        text = joined(texts, "texts", "\n") + "\n" * (len(texts) > 0)
         characters = code_points(text)
         classes = classes_of(characters)
         origins = bounds_of([len(each) + 1 for each in texts])

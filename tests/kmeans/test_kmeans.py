@@ -13,11 +13,12 @@ from sklearn.cluster import KMeans
 
 from seqcrf import holographic, kmeans
 from seqcrf.base.errors import InputError
-from seqcrf.kmeans import floors, refining, seeding
+from seqcrf.kmeans import lower_bounds, refining, seeding
 from seqcrf.kmeans.search import search
 from seqcrf.native.workers import Workers
 from seqcrf.reference import kmeans as reference
 
+PAPER = {"seeding": "plain", "rounds": False, "sweeps": 0, "tolerance": 0}
 SHAPES = [(1, 1, 1), (7, 3, 7), (50, 1, 4), (769, 17, 33), (2000, 2, 150), (900, 101, 70)]
 
 
@@ -69,27 +70,27 @@ def awkward(kind):
 AWKWARD = ["plain", "outliers", "tiny beside usual", "two far groups", "lattice"]
 
 
-def floors_of(points, centres):
-    """The floors, the squared distances in their unit, and the ceilings."""
-    panels = floors.panels_of(centres, float(abs(centres).max()))
-    pairs, terms = floors.room_to_round(*points.shape)
+def bounds_on(points, centres):
+    """The lower bounds, the squared distances in their unit, and the upper bounds."""
+    panels = lower_bounds.panels_of(centres, float(abs(centres).max()))
+    pairs, terms = lower_bounds.room_to_round(*points.shape)
     found = np.empty((len(points), panels.terms.shape[1]), np.float32)
-    floors.fill_floors(points, panels, pairs, terms, found)
+    lower_bounds.fill_lower_bounds(points, panels, pairs, terms, found)
     found, (_, unit, e, _) = found[:, : len(centres)], panels.rounding
-    ceilings = floors.ceiling(found, terms[:, [floors.ERROR]], e)
-    return found, reference.squared_distances(points, centres) * unit, ceilings
+    upper = lower_bounds.upper_bound(found, terms[:, [lower_bounds.ERROR]], e)
+    return found, reference.squared_distances(points, centres) * unit, upper
 
 
 @pytest.mark.parametrize("kind", AWKWARD)
-def test_distances_lie_between_floor_and_ceiling(kind):
-    found, exact, ceilings = floors_of(*np.split(awkward(kind), [330]))
-    assert (found <= exact).all() and (exact <= ceilings).all()
+def test_distances_lie_between_their_bounds(kind):
+    found, exact, upper = bounds_on(*np.split(awkward(kind), [330]))
+    assert (found <= exact).all() and (exact <= upper).all()
 
 
-def test_an_outlier_leaves_the_other_floors_tight():
+def test_an_outlier_leaves_the_other_bounds_tight():
     points, centres = cloud(50, 21), cloud(20, 21, seed=1)
     centres[0] *= 1e6
-    found, exact, _ = floors_of(points, centres)
+    found, exact, _ = bounds_on(points, centres)
     assert (found > 0.99 * exact).all()
 
 
@@ -98,28 +99,27 @@ def test_an_outlier_leaves_the_other_floors_tight():
 def test_search_skips_nothing_that_matters(kind, m):
     points, centres = np.split(awkward(kind), [330])
     near, squares = np.empty((330, m), np.int32), np.full((330, m), np.inf, np.float32)
-    search(points, floors.panels_of(centres, float(abs(centres).max())), near, squares)
+    search(points, lower_bounds.panels_of(centres, float(abs(centres).max())), near, squares)
     exact = reference.squared_distances(points, centres)
     np.testing.assert_allclose(squares, np.sort(exact)[:, :m], rtol=1e-6)
     np.testing.assert_allclose(squares, np.take_along_axis(exact, near, 1), rtol=1e-6)
 
 
-def test_points_too_far_from_the_centres_for_a_floor():
+def test_points_too_far_from_the_centres_for_a_bound():
     centres = np.array([[1e-8, 0], [0, 1e-8]])
     points = np.array([[1e100, 0], [0, 1e-9], [1e-9, 0]])
     assert kmeans.nearest(points, centres).tolist() == [0, 1, 0]
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("sweeps", [0, 2])
+@pytest.mark.parametrize("settings", [{}, {"rounds": False}, PAPER], ids=str)
 @pytest.mark.parametrize(
-    ("n", "d", "k"), [(1, 1, 1), (7, 3, 7), (50, 1, 3), (200, 2, 40), (150, 33, 9)]
+    ("n", "d", "k"), [(1, 1, 1), (7, 3, 7), (50, 1, 3), (200, 2, 40), (150, 33, 9), (200, 5, 140)]
 )
-def test_iterations_match_reference(n, d, k, sweeps, dtype):
+def test_a_run_matches_the_reference(n, d, k, settings, dtype):
     points = cloud(n, d, dtype)
-    seeds = kmeans.fit(points, k, max_iterations=0).centres
-    result = kmeans.fit(points, k, sweeps=sweeps)
-    centres, labels, trace = reference.refine(points, seeds, result.iterations, sweeps)
+    result = kmeans.fit(points, k, **settings)
+    centres, labels, trace = reference.fit(points, k, **settings)
     assert result.stop_reason == "converged" and result.centres.dtype == dtype
     np.testing.assert_array_equal(result.labels, labels)
     np.testing.assert_allclose(result.centres, centres, atol=1e-6)
@@ -167,7 +167,7 @@ def test_empty_clusters_take_the_farthest_points(sweeps):
     seeds = np.concatenate([points[:5], points[:2], points[:1] + 100])
     with Workers(1) as workers:
         result = refining.refine(points, 1.0, seeds, sweeps, 50, 0.99, workers)
-    _, labels, trace = reference.refine(points, seeds, result.iterations, sweeps)
+    _, labels, trace = reference.refine(points, seeds, sweeps, 50, 0.99)
     assert len(set(result.labels)) == 8
     np.testing.assert_array_equal(result.labels, labels)
     np.testing.assert_allclose(result.trace, trace, rtol=1e-6)
@@ -195,7 +195,7 @@ def test_seeds_are_drawn_with_the_papers_chances(trials, fast):
     with Workers(1) as workers:
         draw = partial(reference.seed_rows, points, 4, trials, random)
         if fast:
-            draw = partial(seeding.seed_rows, points, 3.0, 4, trials, random, workers)
+            draw = partial(seeding.seed_rows_in_rounds, points, 3.0, 4, trials, random, workers)
         seen = Counter(tuple(draw()) for _ in range(runs))
     common = [rows for rows, chance in chances.items() if chance * runs >= 5]
     counts = np.array([(seen[rows], chances[rows] * runs) for rows in common])
@@ -223,7 +223,7 @@ def test_result_depends_on_the_seed_but_not_on_how_work_is_shared(monkeypatch):
     first = kmeans.fit(points, 100, threads=1)
     assert kmeans.fit(points, 100, seed=1).trace != first.trace
     others = [kmeans.fit(points, 100, threads=threads) for threads in (2, 7)]
-    monkeypatch.setattr(floors, "_WORK_PER_CALL", 20_000)
+    monkeypatch.setattr(lower_bounds, "_WORK_PER_CALL", 20_000)
     monkeypatch.setattr(refining, "_NUMBERS_PER_CALL", 999)
     for other in [*others, kmeans.fit(points, 100)]:
         assert other.trace == first.trace
@@ -235,8 +235,7 @@ def test_narrow_registers_and_checked_indices(tmp_path):
     script = (
         "import numpy as np; from seqcrf import kmeans; from seqcrf.reference.kmeans import *;"
         "x = np.random.default_rng(0).normal(size=(301, 21)).astype('f'); r = kmeans.fit(x, 70);"
-        "seeds = kmeans.fit(x, 70, max_iterations=0).centres;"
-        "assert (r.labels == refine(x, seeds, r.iterations, kmeans.SWEEPS)[1]).all();"
+        "assert (r.labels == fit(x, 70).labels).all();"
         "assert (r.labels == kmeans.nearest(x, r.centres)).all()"
     )
     settings = {"CPU_NAME": "generic", "BOUNDSCHECK": "1", "CACHE_DIR": str(tmp_path)}
@@ -310,7 +309,11 @@ def test_nan_is_refused_by_row(value):
         ({"max_iterations": -1}, "max_iterations"),
         ({"sweeps": -1}, "sweeps"),
         ({"tolerance": np.nan}, "tolerance"),
+        ({"tolerance": "0"}, "tolerance"),
+        ({"rounds": "no"}, "rounds"),
         ({"threads": 0}, "threads"),
+        ({"threads": 1.5}, "threads"),
+        ({"points": [[1, 2], [3]]}, "differ in length"),
     ],
 )
 def test_bad_arguments(change, cause):
@@ -318,6 +321,10 @@ def test_bad_arguments(change, cause):
         kmeans.fit(**{"points": cloud(9, 2), "k": 2} | change)
 
 
-def test_nearest_refuses_another_dimension():
-    with pytest.raises(InputError, match="rows of 4"):
-        kmeans.nearest(cloud(5, 3), cloud(5, 4))
+@pytest.mark.parametrize(
+    ("points", "cause"),
+    [(cloud(5, 3), "rows of 4"), (cloud(5, 4) * 1j, "real numbers"), ([list("1234")], "numbers")],
+)
+def test_nearest_refuses_other_points(points, cause):
+    with pytest.raises(InputError, match=cause):
+        kmeans.nearest(points, cloud(5, 4))

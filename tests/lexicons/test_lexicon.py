@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from seqcrf.lexicons import trie
+from seqcrf.lexicons.acronyms import EVERYDAY
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.reference import lexicon as reference
 from seqcrf.text.tokeniser import Tokeniser
@@ -102,7 +103,9 @@ def test_spellings_kept_apart(term, text):
 def test_acronyms_where_case_tells_nothing(text, expected):
     terms = ["CHF", "COPD", "MI", "AS", "ALL", "MG", "IgA"]
     assert found(lexicon_of(*terms), text) == expected.split()
-    slow = reference.match([(term, "", "", True) for term in terms], Tokeniser().split([text]))
+    slow = reference.match(
+        [(term, "", "", True) for term in terms], Tokeniser().split([text]), EVERYDAY
+    )
     assert len(slow) == len(expected.split())
 
 
@@ -174,7 +177,7 @@ def test_equals_the_slow_version(seed, monkeypatch):
 
     terms = [(phrase(3), rng.choice("xyz"), f"id{i}", rng.random() < 0.5) for i in range(120)]
     tokens = Tokeniser().split([phrase(12) for _ in range(100)])
-    expected = reference.match(terms, tokens)
+    expected = reference.match(terms, tokens, EVERYDAY)
     assert sum(last - first > 1 for first, last, _, _ in expected) > 50
     assert sorted(rows(Lexicon.from_terms("test", terms), tokens)) == expected
 

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from seqcrf import InputError
 from seqcrf.native.jit import kernel
 from seqcrf.native.simd.exp import exp
 from seqcrf.native.simd.vector import LANES64, load, store
-from seqcrf.native.tables import KeyTable, StringTable, packed
+from seqcrf.native.tables import KeyTable, StringTable, code_points, packed
 from seqcrf.native.workers import Workers
+from seqcrf.reference import repeats
 from seqcrf.text.repeats import find_repeats
 
 
@@ -45,6 +47,28 @@ def test_string_table_equals_a_dict_as_it_grows():
     table = StringTable()
     assert (table.add(*packed(strings)).tolist(), table.strings()) == first_seen(strings)
     assert table.find(*packed(["é1", "absent"])).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda: KeyTable([0.5]), "whole numbers"),
+        (lambda: KeyTable([[1]]), "one row"),
+        (lambda: KeyTable([1]).find(["1"]), "numbers"),
+        (lambda: StringTable("ab"), "single string"),
+        (lambda: StringTable([b"ab"]), "item 0"),
+        (lambda: StringTable().add("ab", [0], [1]), "code_points"),
+        (lambda: StringTable().add(code_points("ab"), [0, 1], [1]), "2 starts and 1 ends"),
+        (lambda: StringTable().add(code_points("ab"), [0], [3]), "outside"),
+        (lambda: StringTable().add(code_points("ab"), [-1], [1]), "outside"),
+        (lambda: StringTable().find(code_points("ab"), [2], [1]), "outside"),
+        (lambda: StringTable().find(code_points("ab"), [2**62], [-(2**63)]), "outside"),
+        (lambda: StringTable(["a"]).strings(-1), "first"),
+    ],
+)
+def test_tables_refuse_what_a_kernel_would_misread(misuse, cause):
+    with pytest.raises(InputError, match=cause):
+        misuse()
 
 
 def test_workers_keep_the_order_and_the_results_before_a_bad_item():
@@ -103,16 +127,20 @@ def test_jobs_under_way_stop_after_ctrl_c(way, threads):
 def test_repeats_equal_a_plain_search(words, firsts, data):
     first = sorted(firsts)
     last = [min(at + data.draw(st.integers(1, 3)), 10 if at < 10 else 20) for at in first]
-    expected, token = [], 0
-    while token < 20:
-        start = token // 10 * 10
-        rest = words[token : start + 10]
-        sizes = [
-            b - a
-            for a, b in zip(first, last, strict=True)
-            if start <= a < start + 10 and a != token and rest[: b - a] == words[a:b]
-        ]
-        expected += [[token, token + max(sizes)]] if sizes else []
-        token += max(sizes, default=1)
-    arrays = (np.array(each, np.int64) for each in (words, [0, 10, 20], first, last))
-    assert find_repeats(*arrays)[:2].T.tolist() == expected
+    arrays = [np.array(each, np.int64) for each in (words, [0, 10, 20], first, last)]
+    assert find_repeats(*arrays).tolist() == repeats.find_repeats(*arrays).tolist()
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        ([0, -1], [0, 2], [0], [1]),
+        ([0, 1], [0, 9], [0], [1]),
+        ([0, 1], [0, 2], [0], [3]),
+        ([0, 1], [0, 2], [0], []),
+        ([0, 1], [0, 2], [1, 0], [2, 1]),
+    ],
+)
+def test_repeats_refuse_places_outside_the_text(given):
+    with pytest.raises(InputError, match="between 0 and 2"):
+        find_repeats(*given)

@@ -13,10 +13,9 @@ from seqcrf.base.errors import InputError
 from seqcrf.native.jit import kernel
 from seqcrf.native.simd.vector import LANES32, load, store
 from seqcrf.reference import skipgram as reference
-from seqcrf.skipgram import BREAK, Settings, descent, training
+from seqcrf.skipgram import BREAK, Settings, softmax, training
 from seqcrf.skipgram.huffman import huffman_tree
 from seqcrf.skipgram.sampling import draw, keep_chances
-from seqcrf.skipgram.strips import layout
 
 TOPICS = 8
 
@@ -36,7 +35,7 @@ def topical_text(lines, seed=0, words=400, length=20):
 
 def held_out_loss(fit):
     text, _ = topical_text(200, seed=1)
-    paths = reference.paths_of(*fit.tree)
+    paths = fit.tree.paths()
     windows = list(reference.windows(text, np.full(len(text), 3)))
     total = sum(reference.loss(fit.vectors[near], fit.nodes, paths[text[t]]) for t, near in windows)
     return total / sum(len(near) for _, near in windows)
@@ -46,8 +45,8 @@ def held_out_loss(fit):
 def test_the_tree_is_optimal_and_gives_a_distribution(counts):
     counts = np.array(sorted(counts, reverse=True))
     tree = huffman_tree(counts)
-    assert np.diff(tree.bounds) @ counts == reference.huffman_cost(counts.tolist())
-    paths = reference.paths_of(*tree)
+    paths = tree.paths()
+    assert all(map(np.array_equal, paths, reference.huffman_paths(counts)))
     random = np.random.default_rng(0)
     context, nodes = random.normal(size=(1, 4)), random.normal(size=(len(counts) - 1, 4))
     assert sum(np.exp(-reference.loss(context, nodes, p)) for p in paths) == pytest.approx(1)
@@ -71,7 +70,7 @@ def test_words_are_kept_by_word2vecs_formula_and_reaches_are_uniform():
 @kernel
 def logistic_of(x, misses, losses):
     for at in range(0, len(x), LANES32):
-        miss, loss = descent.logistic(load(x, at))
+        miss, loss = softmax.logistic(load(x, at))
         store(misses, at, miss)
         store(losses, at, loss)
 
@@ -86,54 +85,51 @@ def test_the_logistic_function_and_its_logarithm_hold_everywhere():
 
 
 @pytest.mark.parametrize(
-    ("dim", "window", "busy", "deep"),
-    [(100, 5, 0, False), (100, 30, 20, True), (1, 1, 0, False), (217, 2, 3, False)],
+    ("dim", "window", "grouped", "deep"),
+    [(100, 5, False, False), (160, 30, True, True), (1, 1, False, False), (217, 2, False, False)],
 )
-def test_the_kernel_matches_the_reference(dim, window, busy, deep):
-    random = np.random.default_rng(dim)
-    words, counts = topical_text(20, words=40)
+def test_a_run_matches_the_reference(dim, window, grouped, deep):
+    text, counts = topical_text(20, words=40)
     if deep:  # paths of up to 39 nodes, which take several vectors
         counts = 2 ** np.arange(40)[::-1]
-    words[[0, 5, 6, 8]] = BREAK
-    words = words[:-1]
-    reaches = random.integers(0, window + 1, len(words))
-    tree, (width, mould) = huffman_tree(counts), layout(dim)
-    vectors, nodes = np.zeros((40, width), np.float32), np.zeros((39 + busy, width), np.float32)
-    vectors[:, :dim] = random.normal(size=(40, dim)) * 2 / dim**0.5
-    slow_vectors, slow_nodes = vectors.astype(np.float64), nodes[:39].astype(np.float64)
-    work = descent.workspace(width, int(np.diff(tree.bounds).max()), 39, busy, 4)
-
-    found = descent.descend(vectors, nodes, *tree, words, reaches, 0.05, 0.01, work, mould)
-    nodes[:busy] += nodes[39:] - work.merged
-    rates = np.linspace(0.05, 0.01, len(words), endpoint=False)
-    paths = reference.paths_of(*tree)
-    expected = reference.descend(
-        slow_vectors, slow_nodes, paths, words, reaches, rates, descent.GROUP
-    )
-    assert found == pytest.approx(expected, rel=1e-5)
-    np.testing.assert_allclose(vectors, slow_vectors, atol=1e-4)
-    np.testing.assert_allclose(nodes[:39], slow_nodes, atol=1e-4)
+    text[[0, 5, 6, 8]] = BREAK
+    settings = Settings(dim, window, 2, 3, 0.01, 0.1, dim, grouped, shuffled=False)
+    found, expected = skipgram.fit(text, counts, settings, 1), reference.fit(text, counts, settings)
+    assert found.losses == pytest.approx(expected.losses, rel=1e-4)
+    np.testing.assert_allclose(found.vectors, expected.vectors, atol=1e-4)
+    np.testing.assert_allclose(found.nodes, expected.nodes, atol=1e-4)
 
 
-def test_the_kernel_matches_the_reference_with_no_vector_extensions():
-    test = f"{__file__}::test_the_kernel_matches_the_reference[100-30-20-True]"
+def test_the_reference_has_the_same_defaults():
+    assert vars(reference.Settings()) == vars(Settings())
+
+
+def test_a_thread_that_merges_its_copies_of_nodes_learns_the_same():
+    text, counts = topical_text(100, words=40)
+    alone, copying = (training.Trainer(counts, Settings(), threads) for threads in (1, 2))
+    for trainer in alone, copying:
+        trainer.learn(text, next(trainer.batches(len(text), len(text), 0)))
+    np.testing.assert_allclose(copying.result([]).nodes, alone.result([]).nodes, atol=1e-6)
+
+
+def test_a_run_matches_the_reference_with_no_vector_extensions():
+    test = f"{__file__}::test_a_run_matches_the_reference[160-30-True-True]"
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-m", "pytest", test], env=environment, check=True)
 
 
 def test_the_reference_steps_down_the_gradient_of_its_loss():
     random = np.random.default_rng(0)
-    paths = reference.paths_of(*huffman_tree(np.array([5, 3, 2, 1])))
+    paths = reference.huffman_paths([5, 3, 2, 1])
     before = random.normal(size=(7, 3))  # four words, then three nodes
     after, nudge = before.copy(), random.normal(size=(7, 3)) * 1e-6
-    words, reaches = np.array([0, 3, 1]), np.array([0, 1, 0])
-    reference.descend(after[:4], after[4:], paths, words, reaches, np.ones(3), group=2)
+    reference.step(after[:4], after[4:], [0, 1], paths[3], rate=1)
     up, down = (reference.loss(w[:2], w[4:], paths[3]) for w in (before + nudge, before - nudge))
     assert (up - down) / 2 == pytest.approx(((before - after) * nudge).sum(), rel=1e-5)
 
 
 def test_batches_cover_the_text_once_an_epoch_as_the_rate_falls_to_zero():
-    trainer = training.Trainer(np.array([2, 1]), Settings(epochs=2), 1)
+    trainer = training.Trainer(np.array([9, 5]), Settings(epochs=2), 1)
     epochs = [list(trainer.batches(1050, 100, epoch)) for epoch in range(2)]
     orders = [np.concatenate([np.arange(1050)[each.part] for each in epoch]) for epoch in epochs]
     assert sorted(orders[0]) == sorted(orders[1]) == list(range(1050))
@@ -180,7 +176,7 @@ def in_turns(text, counts, settings, threads):
 
 @pytest.mark.parametrize("train", [skipgram.fit, in_turns])
 def test_sixteen_threads_learn_as_well_as_one(train, monkeypatch):
-    monkeypatch.setattr(training, "_BATCH", 1000)
+    monkeypatch.setattr(training, "BATCH", 1000)
     text, counts = topical_text(6000)
     one, many = (train(text, counts, Settings(epochs=2, sample=0), n) for n in (1, 16))
     assert held_out_loss(many) == pytest.approx(held_out_loss(one), rel=0.003)
@@ -198,6 +194,13 @@ def test_a_wide_window_on_repetitive_text_stays_stable():
         ([], [], {}, "two different words"),
         ([0] * 9, [9], {}, "two different words.* has 1"),
         ([0, 1] * 9, [5, 9], {}, "falling count"),
+        ([0, 1] * 9, [9, 9, -1], {}, "negative"),
+        ([0, 1] * 9, [9, np.nan], {}, "counts must be whole"),
+        ([0, 1.5] * 9, [9, 9], {}, "text must be whole"),
+        (["a", "b"] * 9, [9, 9], {}, "text must be real numbers"),
+        ([[0, 1]] * 9, [9, 9], {}, "one row"),
+        ([0, 1, 2] * 9, [9, 9], {}, "the text holds 2"),
+        ([0, 1, -2] * 9, [9, 9], {}, "the text holds -2"),
         ([0, BREAK, 1, BREAK] * 9, [9, 9], {}, "on one line"),
         ([0, 1, 1, 0, 2] * 900, [9, 9, 9], {"rate": 1e9}, "diverged"),
         ([0, 1, 1, 0, 2] * 4, [9, 9, 9], {"rate": 3, "epochs": 1}, "diverged"),  # still finite
@@ -210,7 +213,10 @@ def test_what_cannot_be_learnt_is_refused(text, counts, change, message):
 
 @pytest.mark.parametrize(
     "bad",
-    [{"dim": 0}, {"window": 2.5}, {"epochs": -1}, {"seed": -1}, {"sample": np.nan}, {"rate": 0}],
+    [
+        *({"dim": 0}, {"window": 2.5}, {"epochs": -1}, {"seed": -1}, {"sample": np.nan}),
+        *({"rate": 0}, {"rate": "1"}, {"grouped": "no"}),
+    ],
 )
 def test_bad_settings_are_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):

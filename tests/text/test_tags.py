@@ -57,3 +57,16 @@ def test_align_follows_its_rule(edges, spans):
     ]
     assert found.widened == sum(extent[i] != spans[i] for i in kept)
     assert (found.overlapping, found.empty) == (len(extent) - len(kept), len(spans) - len(extent))
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [
+        (([0], [2], [0.5], [2]), "whole numbers"),
+        (([0], [2], [0, 1], [2]), "2 span starts and 1 ends"),
+        (([3, 0], [5, 2], [0], [2]), "text order"),
+    ],
+)
+def test_offsets_that_cannot_be_aligned_are_refused(given, cause):
+    with pytest.raises(InputError, match=cause):
+        align(*given)

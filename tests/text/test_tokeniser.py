@@ -86,3 +86,18 @@ def test_given_tokens_outside_the_text_are_refused():
 def test_a_tokeniser_can_follow_a_corpus():
     tokeniser = tokeniser_like(["IL-2", "NF-kB", "-", "1,000", ",", ","])
     assert sentences("IL-2 - 1,000", tokeniser) == ["IL-2 - 1 , 000"]
+
+
+@pytest.mark.parametrize(
+    ("misuse", "cause"),
+    [
+        (lambda: Tokeniser().split("one text"), "single string"),
+        (lambda: Tokeniser().split(["a", None]), "item 1"),
+        (lambda: Tokeniser().split(iter(["a"])), "pass a list"),
+        (lambda: Tokeniser().sentences(b"a"), "only strings"),
+        (lambda: Tokeniser(["-"]), "joiners"),
+    ],
+)
+def test_what_is_not_text_is_refused(misuse, cause):
+    with pytest.raises(InputError, match=cause):
+        misuse()

@@ -1,17 +1,17 @@
-"""Floors under squared distances, from rows rounded to int16: the inner loop of k-means.
+"""Lower bounds on squared distances, from rows rounded to int16: the inner loop of k-means.
 
-A floor says which few distances are worth measuring. No result depends on its value.
+A bound says which few distances are worth measuring. No result depends on its value.
 
     x, c        two rows, less a common origin and over a common size
     X           x / step(x), rounded, where step(x) = |x| / 32,000, so that X.C fits in an int32
     error(x)    e |x|^2
-    floor       (|x|^2 - error(x)) + (|c|^2 - error(c)) - 2 step(x) step(c) X.C
+    lower       (|x|^2 - error(x)) + (|c|^2 - error(c)) - 2 step(x) step(c) X.C
 
 Rounding moves X by at most a share r = sqrt(d) / 2 / 32,000 of its length. So by Cauchy and Schwarz
 it moves 2 x.c by at most (2 r + r^2) (|x|^2 + |c|^2); e is that factor, plus float32's own errors.
-The distance is then at most floor + 2 error(x) + 2 error(c), and as |c|^2 <= 2 |x|^2 + 2 |x - c|^2,
+The distance is then at most lower + 2 error(x) + 2 error(c), and as |c|^2 <= 2 |x|^2 + 2 |x - c|^2,
 
-    floor <= |x - c|^2 <= (floor + 6 error(x)) / (1 - 4 e)
+    lower <= |x - c|^2 <= (lower + 6 error(x)) / (1 - 4 e)
 """
 
 import math
@@ -25,8 +25,8 @@ from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.pairs import add_pair_products, as_floats
 from seqcrf.native.simd.vector import LANES32, Vector, fma, load, splat, store
 
-PANEL = 2 * LANES32  # centres taken together
-TILE = 6  # points taken together: 12 sums, 2 vectors of a panel and 2 spares fill 16 registers
+PANEL = 2 * LANES32  # centres in a register tile
+TILE = 6  # points in a register tile: 12 sums, 2 vectors of a panel and 2 spares fill 16 registers
 STEP, LOW, ERROR = range(3)  # a row's terms; LOW is |x|^2 - error(x)
 
 _LENGTH = 32_000
@@ -40,10 +40,10 @@ Sums = tuple[Vector, Vector]
 class Rounding(NamedTuple):
     """What rows must share to be compared."""
 
-    origin: Floats  # (d,) any point would do, but floors are tightest near it
-    unit: float  # a squared distance of 1, as a floor
+    origin: Floats  # (d,) any point would do, but bounds are tightest near it
+    unit: float  # a squared distance of 1, in the bounds' unit
     e: float
-    dust: float  # a square so small that it may have lost its digits
+    underflow: float  # a square so small that it may have lost its digits
 
 
 class Panels(NamedTuple):
@@ -62,14 +62,14 @@ def room_to_round(n: int, d: int) -> tuple[Ints, Floats]:
 
 @kernel
 def _round(rows: Floats, rounding: Rounding, pairs: Ints, terms: Floats) -> None:
-    (origin, unit, e, dust), X = rounding, pairs.view(np.int16)
+    (origin, unit, e, underflow), X = rounding, pairs.view(np.int16)
     for i in range(len(rows)):
         x = rows[i]
-        square = squared_distance(x, origin) + dust
-        step, error = np.sqrt(square) / _LENGTH, e * square + 2 * dust
+        square = squared_distance(x, origin) + underflow
+        step, error = np.sqrt(square) / _LENGTH, e * square + 2 * underflow
         terms[i, STEP] = step * np.sqrt(unit)
         terms[i, LOW], terms[i, ERROR] = (square - error) * unit, error * unit
-        if square < np.inf:  # and otherwise the floors are NaN, which rules out nothing
+        if square < np.inf:  # and otherwise the bounds are NaN, which rules out nothing
             factor = x.dtype.type(1 / step)
             for j in range(len(x)):
                 X[i, j] = np.int32(np.rint((x[j] - origin[j]) * factor))
@@ -84,7 +84,7 @@ def panels_of(centres: Floats, size: float) -> Panels:
         origin=some[len(some) // 2],  # the median, which an outlier does not drag away
         unit=size**-2,
         e=2 * r + r * r + (d / 4 + 32) * 2.0**-23,
-        dust=float(kind.tiny / kind.eps) + 1e-30 * size**2,
+        underflow=float(kind.tiny / kind.eps) + 1e-30 * size**2,
     )
     pairs, terms = room_to_round(round_up(k, PANEL), d)
     _round(centres, rounding, pairs, terms)
@@ -113,8 +113,10 @@ def _put(sums: Sums, own: Floats, terms: Floats, first: int, out: Floats) -> Non
 
 
 @kernel
-def fill_floors(points: Floats, panels: Panels, pairs: Ints, terms: Floats, floors: Floats) -> None:
-    """floors[i, c] for each point and centre. The points are rounded into `pairs` and `terms`."""
+def fill_lower_bounds(
+    points: Floats, panels: Panels, pairs: Ints, terms: Floats, lower: Floats
+) -> None:
+    """lower[i, c] for each point and centre. The points are rounded into `pairs` and `terms`."""
     _round(points, panels.rounding, pairs, terms)
     last, zero = len(points) - 1, splat(np.int32(0))
     for g in range(len(panels.pairs)):
@@ -129,15 +131,15 @@ def fill_floors(points: Floats, panels: Panels, pairs: Ints, terms: Floats, floo
                 s0, s1 = _add(s0, low, high, x0[j]), _add(s1, low, high, x1[j])
                 s2, s3 = _add(s2, low, high, x2[j]), _add(s3, low, high, x3[j])
                 s4, s5 = _add(s4, low, high, x4[j]), _add(s5, low, high, x5[j])
-            _put(s0, terms[first], panels.terms, g * PANEL, floors[first])
-            _put(s1, terms[i1], panels.terms, g * PANEL, floors[i1])
-            _put(s2, terms[i2], panels.terms, g * PANEL, floors[i2])
-            _put(s3, terms[i3], panels.terms, g * PANEL, floors[i3])
-            _put(s4, terms[i4], panels.terms, g * PANEL, floors[i4])
-            _put(s5, terms[i5], panels.terms, g * PANEL, floors[i5])
+            _put(s0, terms[first], panels.terms, g * PANEL, lower[first])
+            _put(s1, terms[i1], panels.terms, g * PANEL, lower[i1])
+            _put(s2, terms[i2], panels.terms, g * PANEL, lower[i2])
+            _put(s3, terms[i3], panels.terms, g * PANEL, lower[i3])
+            _put(s4, terms[i4], panels.terms, g * PANEL, lower[i4])
+            _put(s5, terms[i5], panels.terms, g * PANEL, lower[i5])
 
 
 @inline
-def ceiling(floor: float, error: float, e: float) -> float:
-    """The most that a squared distance with this floor can be, from a point with this error."""
-    return (floor + 6 * error) / max(1 - 4 * e, 0.0)
+def upper_bound(lower: float, error: float, e: float) -> float:
+    """The most that a squared distance can be, given its lower bound and its point's error."""
+    return (lower + 6 * error) / max(1 - 4 * e, 0.0)
