@@ -19,6 +19,7 @@ from seqcrf import crf
 from seqcrf.features import groups
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
 from seqcrf.text.document import merged
 
@@ -42,7 +43,7 @@ CASES = {
 def load(path, merge, as_bio):
     corpus = prepare([merged(each, merge) for each in seqcrf.read(harness.CORPORA / path)])
     chosen = groups.choose(None, vectors=False, lexicons=False, pos=False)
-    data = Fitter(corpus, chosen, Sources(), 0, None).data
+    data = Fitter(corpus, chosen, Sources(), Options(min_documents=1)).data
     tags = np.array(corpus.coding.labels)
     if as_bio:
         tags = np.array([{"S": "B", "E": "I"}.get(tag[0], tag[0]) + tag[1:] for tag in tags])

@@ -18,6 +18,7 @@ from seqcrf.evaluation.embeddings import OWN_TEXT, missing, spaces_from
 from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.evaluation.standings import DIFFERENCE_COLUMNS
 from seqcrf.features.groups import parse
+from seqcrf.model.options import Options
 from seqcrf.model.sources import gather
 from seqcrf.text.document import Document
 
@@ -51,7 +52,7 @@ def embed(text, train, options):
     if options.small and text != OWN_TEXT:
         with open_text(expand(text)[0]) as stream:
             text, train = OWN_TEXT, [Document("", line) for line in islice(stream, 300)]
-    return spaces_from(text, train, options.seed, options.threads, papers.cache())
+    return spaces_from(text, train, papers.training(options), papers.cache())
 
 
 def verdict(change, claimed):
@@ -71,10 +72,8 @@ def run(name, case, pos, options):
     for text, path in {OWN: OWN_TEXT, **{each: vars(options)[each] for each in TEXTS}}.items():
         say(f"{name}: vectors from the {text} text")
         spaces[text] = embed(path, train, options)
-    sources = gather(lexicons=case["lexicons"], pos=pos)
-    experiment = Experiment(
-        train, test, sources, spaces, papers.cache(), seed=options.seed, threads=options.threads
-    )
+    sources = gather(Options(lexicons=case["lexicons"], pos=pos))
+    experiment = Experiment(train, test, sources, spaces, papers.cache(), papers.training(options))
 
     @cache
     def result(features, text):

@@ -10,11 +10,12 @@ import numpy as np
 import seqcrf
 from bench import harness, papers
 from bench.harness import CORPORA
-from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
+from seqcrf.base.settings import TAGGER_PENALTY
 from seqcrf.evaluation.embeddings import spaces_from
 from seqcrf.features import groups
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.options import Options
 from seqcrf.model.sources import gather
 from seqcrf.model.training import read_corpus
 
@@ -56,18 +57,24 @@ def cross_validated(documents, folds, features, sources, centres):
     for fold in range(folds):
         training = [each for each, own in zip(documents, fold_of, strict=True) if own != fold]
         held_out = [each for each, own in zip(documents, fold_of, strict=True) if own == fold]
-        fitter = Fitter(prepare(training), features, sources, 0, None, centres.setdefault(fold, {}))
-        predicted += fitter.fit(TAGGER_PENALTY, TAGGER_STOPPING).tag_many(held_out)
+        fitter = Fitter(
+            prepare(training), features, sources, Options(), centres.setdefault(fold, {})
+        )
+        predicted += fitter.fit(TAGGER_PENALTY).tag_many(held_out)
     return seqcrf.evaluate(documents, predicted).f1
 
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
-    spaces = spaces_from(CORPORA / "text" / "biomedical", [], 0, None, papers.cache())
+    spaces = spaces_from(CORPORA / "text" / "biomedical", [], Options(), papers.cache())
     columns = []
     for pattern, parts, label, folds, lexicons in POOLS.values():
-        documents, _ = read_corpus("", [CORPORA / pattern.format(p) for p in parts], label, None)
-        sources = gather(vectors=spaces, lexicons=[CORPORA / "lexicons" / n for n in lexicons])
+        documents, _ = read_corpus(
+            "", [CORPORA / pattern.format(p) for p in parts], Options(merge_labels=label)
+        )
+        sources = gather(
+            Options(vectors=spaces, lexicons=[CORPORA / "lexicons" / n for n in lexicons])
+        )
         centres = {}
         columns.append(
             [cross_validated(documents, folds, each, sources, centres) for each in SYSTEMS.values()]

@@ -9,6 +9,7 @@ from bench.harness import CORPORA, OUT
 from seqcrf.base.checksums import checksum, code_checksum
 from seqcrf.base.tabulation import Figure
 from seqcrf.evaluation.cache import Cache
+from seqcrf.model.options import Options
 from seqcrf.model.training import read_corpus
 
 KEPT = OUT / "papers"
@@ -30,13 +31,18 @@ def add_options(parser):
     parser.add_argument("--seed", type=int, default=0)
 
 
+def training(options):
+    """As in the papers, no attribute is left out for being rare."""
+    return Options(min_documents=1, seed=options.seed, threads=options.threads)
+
+
 def cache():
     return Cache(KEPT)
 
 
 def read(paths, options, merge_labels=None):
     """With --small, the documents within the first 30,000 characters."""
-    documents, _ = read_corpus("corpus", paths, merge_labels, None)
+    documents, _ = read_corpus("corpus", paths, Options(merge_labels=merge_labels))
     if not options.small:
         return documents
     sizes = accumulate(len(document.text) for document in documents)

@@ -92,9 +92,7 @@ def main():
     held_out = {"dev": dev} if options.small else {"dev": dev, "test": seqcrf.read(NCBI["test"])}
     tested = [document for part in held_out.values() for document in part]
     sources = Sources(pos=papers.pos_tagger(options))
-    experiment = Experiment(
-        train, tested, sources, {}, papers.cache(), seed=options.seed, threads=options.threads
-    )
+    experiment = Experiment(train, tested, sources, {}, papers.cache(), papers.training(options))
 
     rows, gaps = [], []
     for step, (added, published) in enumerate(LADDER.items(), 1):

@@ -87,7 +87,9 @@ def resources(notes, tmp_path_factory):
 def full_model(notes, resources, pos_model):
     """With every group of features."""
     given = {"text": resources / "text.txt", "lexicons": {"terms": resources / "terms.tsv"}}
-    return seqcrf.train(notes[:40], **given, pos=pos_model, features=list(GROUPS), threads=1)
+    return seqcrf.train(
+        notes[:40], **given, pos=pos_model, features="all", min_documents=1, threads=1
+    )
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from seqcrf.base import files, progress
+from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
 
 _TIMEOUT_SECONDS = 30
@@ -54,7 +55,7 @@ def fetch(name: str, folder: files.PathName | None = None) -> list[Path]:
                 folder.mkdir(parents=True, exist_ok=True)
                 with files.replacing(path, binary=True) as out:
                     out.write(content)
-            elif hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
+            elif file_checksum(path) != checksum:
                 raise InputError("this differs from the corpus's file; move it away first", path)
             paths.append(path)
             bar.update(len(paths))

@@ -40,4 +40,9 @@ class Penalty:
 
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).
 TAGGER_PENALTY = Penalty(c1=0.0, c2=1.0)
+UPDATE_PENALTY = Penalty(c1=0.0, c2=4.0)  # on the distance from the old weights
 TAGGER_STOPPING = Stopping(max_iterations=500, delta=0.02)
+
+# The rule on rare strings (docs/privacy.md).
+MIN_DOCUMENTS = 3  # that must hold a string for it to be kept
+FEW_DOCUMENTS = 10  # with fewer than this in all, smaller parts are counted in their place

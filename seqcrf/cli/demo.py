@@ -30,6 +30,7 @@ real text. To train on a real corpus of 593 PubMed abstracts:
 def command(output: Path | None) -> None:
     """Train on a bundled sample of clinical notes, then tag and score the rest."""
     from seqcrf.embedding import Corpus
+    from seqcrf.model.options import Options
     from seqcrf.model.sources import learn_vectors
     from seqcrf.model.training import train
 
@@ -42,7 +43,7 @@ def command(output: Path | None) -> None:
 
     click.echo(f"Learning vectors, clusters and a CRF from {len(training)} notes.", err=True)
     with Corpus.from_texts([note.text for note in training]) as text:
-        vectors = learn_vectors(text, seed=0, threads=1)
+        vectors = learn_vectors(text, Options(threads=1))
     features = [name for name, group in GROUPS.items() if group.needs in ("", VECTORS)]
     model = train(training, vectors=vectors, features=features)
     tagged = list(model.tag_many(held_out))

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from seqcrf.base.files import check_writable, expand
+from seqcrf.base.settings import FEW_DOCUMENTS, MIN_DOCUMENTS
 from seqcrf.cli.options import reading_options
 from seqcrf.formats import Reading
 from seqcrf.skipgram import Settings
@@ -32,12 +33,20 @@ def _setting(name: str, meaning: str) -> Callable[..., Any]:
 @_setting("sample", "Thin words with a larger share of the text; 0 keeps all.")
 @_setting("rate", "The first learning rate.")
 @_setting("seed", "With one thread, a seed repeats exactly.")
+@click.option(
+    "--min-documents",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help=f"Words in fewer documents get no vector.  [default: {MIN_DOCUMENTS} if TEXT is "
+    f"{FEW_DOCUMENTS} or more files or records, else 1]",
+)
 @click.option("--tokenised", is_flag=True, help="Split only at white space, and change no word.")
 @click.option("--threads", type=int, help="[default: every usable core]")
 @reading_options
 def command(
     text: tuple[str, ...],
     output: str,
+    min_documents: int | None,
     tokenised: bool,
     threads: int | None,
     reading: Reading,
@@ -55,7 +64,14 @@ def command(
     from seqcrf.embedding import embed
     from seqcrf.text.tokeniser import Tokeniser
 
-    vectors = embed(files, settings, threads, None if tokenised else Tokeniser(), **vars(reading))
+    vectors = embed(
+        files,
+        settings,
+        threads,
+        None if tokenised else Tokeniser(),
+        min_documents=min_documents,
+        **vars(reading),
+    )
     vectors.save(output)
     click.echo(f"Wrote {len(vectors):,} vectors of {settings.dim} dimensions to {output}")
     click.echo("Loss by epoch: " + " ".join(f"{loss:.4f}" for loss in vectors.losses or ()))

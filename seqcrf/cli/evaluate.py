@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from seqcrf import formats
@@ -77,15 +79,15 @@ def _both_sides(
         return formats.read(gold_paths, **vars(reading)), formats.read(path)
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
+    from seqcrf.base.checksums import file_checksum
     from seqcrf.model.loading import load
-    from seqcrf.model.sources import fingerprints
 
     model = load(path)
     gold = [merged(each, model.merge_labels) for each in formats.read(gold_paths, **vars(reading))]
     roles = {each["sha256"]: each["role"] for each in model.history.get("inputs", ())}
-    for each in fingerprints("gold", gold_paths):
-        if use := _USES.get(roles.get(each["sha256"], "")):
-            name = shown(each["name"])
+    for file in filter(Path.is_file, expand(gold_paths)):
+        if use := _USES.get(roles.get(file_checksum(file), "")):
+            name = shown(file.name)
             click.echo(f"The model was {use} {name}, so new text will score lower.", err=True)
     return gold, list(counted("Tagging", model.tag_many(gold, threads), len(gold)))
 

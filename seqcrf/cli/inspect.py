@@ -10,6 +10,7 @@ from seqcrf.formats import Reading
 @click.argument("path")
 @top_option("Features or mentions to show for each label, or neighbours for each word.")
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show, in vectors.")
+@click.option("--strings", is_flag=True, help="List every string that a model's file holds.")
 @json_option
 @html_option
 @reading_options
@@ -17,6 +18,7 @@ def command(
     path: str,
     top: int,
     words: tuple[str, ...],
+    strings: bool,
     as_json: bool,
     html: str | None,
     reading: Reading,
@@ -30,4 +32,4 @@ def command(
 
     if html:
         check_writable(html, inputs=expand(path))
-    show(inspect(path, top, words, **vars(reading)), as_json, html)
+    show(inspect(path, top, words, strings=strings, **vars(reading)), as_json, html)

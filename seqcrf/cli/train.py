@@ -1,11 +1,13 @@
 import os
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from seqcrf.base.files import expand
+from seqcrf.base.settings import FEW_DOCUMENTS
 from seqcrf.base.tabulation import shown
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.features.groups import GROUPS
@@ -30,13 +32,13 @@ _NOTICES = {
 @click.option(
     "--features",
     metavar="GROUPS",
-    help=f"Groups joined by commas ({', '.join(GROUPS)}), or the papers' own, as ABCDGH or "
-    "O+Nm+Un.  [default: the best for what is given]",
+    help=f"Groups joined by commas ({', '.join(GROUPS)}), the papers' own, as ABCDGH or "
+    "O+Nm+Un, or 'all'.  [default: 'default', the best for what is given]",
 )
 @click.option(
     "--start",
     metavar="MODEL",
-    help="Start from this model's features and weights, or go on from a checkpoint.",
+    help="Update this model with the corpus, or go on from a checkpoint.",
 )
 @training_options
 def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: Any) -> None:
@@ -74,6 +76,7 @@ def _summary(model: "Model") -> str:
         f"{counts['mentions']:,} {things}.",
         f"Labels: {_some(model.labels)}.",
         *(f"{notice}: {counts[name]:,}." for name, notice in _NOTICES.items() if counts[name]),
+        *_kept_out(history),
         *(
             f"Dev F1 {trial['f1']:.4f} with c1 {trial['c1']:g}, c2 {trial['c2']:g}."
             for trial in history.get("dev", ())
@@ -82,3 +85,11 @@ def _summary(model: "Model") -> str:
         f"after {len(history['losses']) - 1} iterations, {history['stopped']}.",
     ]
     return "\n".join(lines)
+
+
+def _kept_out(history: dict[str, Any]) -> Iterator[str]:
+    if unmarked := history.get("labels_kept"):
+        yield f"The corpus marks no {_some(unmarked)}, so the old model's own mentions stood in."
+    if (least := history["min_documents"]) > 1:
+        unit = "documents" if history["corpus"]["documents"] >= FEW_DOCUMENTS else "sentences"
+        yield f"Strings in fewer than {least} {unit} were left out; see --min-documents."

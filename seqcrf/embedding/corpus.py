@@ -3,6 +3,8 @@
 import re
 import tempfile
 import threading
+from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Self
@@ -10,10 +12,12 @@ from typing import Self
 import numpy as np
 
 from seqcrf import skipgram
-from seqcrf.base.arrays import Ints
+from seqcrf.base.arrays import Bools, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import Paths
 from seqcrf.base.progress import Bar
+from seqcrf.base.settings import FEW_DOCUMENTS, MIN_DOCUMENTS
+from seqcrf.embedding.rarity import DocumentCounter
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.formats.dispatch.unlabelled import pieces_of_files
@@ -26,20 +30,26 @@ from seqcrf.text.tokeniser import Tokeniser
 
 _BLOCK = 1 << 15  # characters tokenised at a time; larger blocks fragment the heap
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
+_COUNTED_AT_ONCE = 1 << 18  # tokens
+Pieces = Iterable[str | None]  # of text, with None after each document
 _TOKENISER, _SETTINGS = Tokeniser(), Settings()
 
 
-def _pieces_of_texts(texts: Iterable[str]) -> Iterator[str]:
+def _pieces_of_texts(texts: Iterable[str]) -> Iterator[str | None]:
     for text in texts:
         yield from (text[at : at + _BLOCK] for at in range(0, len(text), _BLOCK))
-        yield "\n"
+        yield None
 
 
-def _blocks(pieces: Iterable[str]) -> Iterator[str]:
-    """The same text, cut at white space into parts of about _BLOCK, however long its lines."""
+def _blocks(pieces: Pieces, ends: deque[int]) -> Iterator[str]:
+    """The same text, cut at white space into parts of about _BLOCK, however long its lines.
+    Each document is closed by a line break, whose place in the whole text goes to `ends`."""
     waiting: list[str] = []
-    length = 0
+    length = done = 0
     for piece in pieces:
+        if piece is None:
+            ends.append(done + length)
+            piece = "\n"
         waiting.append(piece)
         length += len(piece)
         if length >= _BLOCK:
@@ -47,7 +57,7 @@ def _blocks(pieces: Iterable[str]) -> Iterator[str]:
             whole_words = _UP_TO_LAST_SPACE.match(text)
             cut = whole_words.end() if whole_words else length
             yield text[:cut]
-            waiting, length = [text[cut:]], length - cut
+            waiting, length, done = [text[cut:]], length - cut, done + cut
     yield "".join(waiting)
 
 
@@ -73,12 +83,12 @@ class Corpus:
     already: it is split at white space, and its words stay as they are.
     """
 
-    def __init__(
-        self, pieces: Iterable[str], tokeniser: Tokeniser | None, threads: int | None
-    ) -> None:
+    def __init__(self, pieces: Pieces, tokeniser: Tokeniser | None, threads: int | None) -> None:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = threading.Lock()
-        self._length = 0
+        self._length = self._lines = 0
+        self._documents = array("q", [0])  # their bounds among the word numbers
+        self._common: dict[int, Bools] = {}
         try:
             spellings, counts = self._write(pieces, tokeniser, threads)
         except BaseException:
@@ -115,12 +125,41 @@ class Corpus:
             _pieces_of_texts([texts] if isinstance(texts, str) else texts), tokeniser, threads
         )
 
-    def embed(self, settings: Settings = _SETTINGS, threads: int | None = None) -> Vectors:
+    @property
+    def documents(self) -> int:
+        return len(self._documents) - 1
+
+    def common(self, min_documents: int) -> Bools:
+        """For each of `words`, whether so many documents hold it."""
+        if min_documents <= 1:
+            return np.ones(len(self.words), bool)
+        if min_documents not in self._common:
+            possible = int((self.counts >= min_documents).sum())
+            stop = self.words.index(".") if "." in self.words else BREAK
+            bounds = np.array(self._documents)
+            counter = DocumentCounter(possible, stop, bounds, self._lines, min_documents)
+            done = 0
+            while done < len(self):
+                done += counter.add(self[done : done + _COUNTED_AT_ONCE])
+            self._common[min_documents] = np.pad(counter.common, (0, len(self.words) - possible))
+        return self._common[min_documents]
+
+    def embed(
+        self, settings: Settings = _SETTINGS, threads: int | None = None, min_documents: int = 1
+    ) -> Vectors:
+        """Words in fewer than `min_documents` are learnt from, but get no vector."""
         if not self.words:
             raise InputError("the text is empty; give some text to learn from")
+        common = self.common(min_documents)
+        if min_documents > 1 and not common[self.counts >= settings.min_count].any():
+            raise InputError(
+                f"no word of the text is in {min_documents} documents, where copies of a sentence "
+                "count once; give more text or, if it is public, --min-documents 1"
+            )
         fit = skipgram.fit(self, self.counts, settings, threads)
-        size = len(fit.vectors)
-        return Vectors(self.words[:size], fit.vectors, self.counts[:size], fit.losses)
+        (rows,) = common[: len(fit.vectors)].nonzero()
+        words = [self.words[row] for row in rows.tolist()]
+        return Vectors(words, fit.vectors[rows], self.counts[rows], fit.losses)
 
     def close(self) -> None:
         self._spool.close()
@@ -142,19 +181,24 @@ class Corpus:
         return self._word_of.take(np.frombuffer(data, np.int32)[::step])
 
     def _write(
-        self, pieces: Iterable[str], tokeniser: Tokeniser | None, threads: int | None
+        self, pieces: Pieces, tokeniser: Tokeniser | None, threads: int | None
     ) -> tuple[list[str], Ints]:
         """Spool the number of each token's spelling. Returns the spellings and their counts."""
         spellings, counts = StringTable(), np.zeros(0, np.int64)
-        after_break = True
+        after_break, ends, done = True, deque[int](), 0
         with Workers(threads) as workers, Bar("Reading text") as bar:
-            for *tokens, breaks in workers.map(partial(_split, tokeniser), _blocks(pieces)):
+            for *tokens, breaks in workers.map(partial(_split, tokeniser), _blocks(pieces, ends)):
                 numbers = spellings.add(*tokens)
                 if len(spellings) > len(counts):
                     counts = np.pad(counts, (0, len(spellings)))
                 np.add.at(counts, numbers, 1)
                 # One break for each run of line ends, so that CRLF and blank lines change nothing.
                 breaks = breaks[np.diff(breaks, prepend=0 if after_break else -1) > 0]
+                while ends and ends[0] < done + len(tokens[0]):
+                    before = int(tokens[1].searchsorted(ends.popleft() - done))
+                    before += int(breaks.searchsorted(before, "right"))
+                    self._documents.append(self._length + before)
+                done, self._lines = done + len(tokens[0]), self._lines + len(breaks)
                 numbers = np.insert(numbers.astype(np.int32), breaks, BREAK)
                 if len(numbers):
                     after_break = numbers[-1] == BREAK
@@ -170,12 +214,18 @@ def embed(
     threads: int | None = None,
     tokeniser: Tokeniser | None = _TOKENISER,
     *,
+    min_documents: int | None = None,
     format: str | None = None,
     encoding: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
 ) -> Vectors:
-    """Learn vectors from files or folders of plain text, in which a line is a sequence."""
+    """Learn vectors from files or folders of plain text, in which a line is a sequence.
+
+    Many files or records may be patients' notes, so by default a word must be in several. In one
+    stream of text, as word2vec takes it, every word gets a vector that does in word2vec.
+    """
     reading = Reading(format, encoding, text_column, id_column)
     with Corpus.from_files(text, tokeniser, threads, reading) as corpus:
-        return corpus.embed(settings, threads)
+        usual = min(MIN_DOCUMENTS, settings.min_count) if corpus.documents >= FEW_DOCUMENTS else 1
+        return corpus.embed(settings, threads, min_documents or usual)

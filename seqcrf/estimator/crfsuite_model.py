@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from seqcrf.base.archive import Damage
 from seqcrf.base.files import PathName
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
@@ -27,34 +28,38 @@ _LARGEST = 1e100
 
 
 def read(path: PathName) -> Weights:
-    """Raises ValueError for a damaged file."""
+    """Raises Damage for a damaged file."""
     try:
         return _parse(Path(path).read_bytes())
     except struct.error:
-        raise ValueError("a part of it lies past its end") from None
+        raise Damage("a part of it lies past its end") from None
 
 
 def _parse(content: bytes) -> Weights:
     _, size, kind, version, _, *counts = struct.unpack_from("<4sI4s7I", content)
     label_count, attribute_count, features_at, labels_at, attributes_at = counts
     if (kind, version) != (_KIND, _VERSION):
-        raise ValueError("its kind or version is unknown")
+        raise Damage("its kind or version is unknown")
     if size != len(content):
-        raise ValueError(f"it has {len(content):,} bytes, and should have {size:,}")
+        raise Damage(f"it has {len(content):,} bytes, and should have {size:,}")
     if not 0 < label_count <= MOST_LABELS:
-        raise ValueError(f"it has {label_count:,} labels")
+        raise Damage(f"it has {label_count:,} labels")
     labels = _strings(content, labels_at, label_count)
     attributes = _strings(content, attributes_at, attribute_count)
 
     tag, size, count = struct.unpack_from("<4sII", content, features_at)
     if tag != b"FEAT" or size != 12 + count * _FEATURE.itemsize:
-        raise ValueError("its weights are not where it says")
+        raise Damage("its weights are not where it says")
+    if features_at + size > len(content):
+        raise Damage("its weights lie past its end")
     features = np.frombuffer(content, _FEATURE, count, features_at + 12)
     if (features["kind"] > 1).any() or not (abs(features["weight"]) <= _LARGEST).all():
-        raise ValueError("a weight is out of range")
+        raise Damage("a weight is out of range")
 
-    def matrix(kind: int, sources: int) -> Matrix:  # SciPy checks the indices
+    def matrix(kind: int, sources: int) -> Matrix:
         own = features[features["kind"] == kind]
+        if (own["source"] >= sources).any() or (own["label"] >= label_count).any():
+            raise Damage("a weight belongs to no attribute or label")
         places = (own["source"].astype(np.int64), own["label"].astype(np.int64))
         return Matrix((own["weight"].astype(np.float64), places), (sources, label_count))
 
@@ -65,14 +70,14 @@ def _parse(content: bytes) -> Weights:
 def _strings(content: bytes, start: int, count: int) -> list[str]:
     tag, size, _, _, listed, array_at = struct.unpack_from("<4s5I", content, start)
     if tag != b"CQDB" or listed != count:
-        raise ValueError("its names are not where it says")
+        raise Damage("its names are not where it says")
     table, strings, unread = content[start : start + size], [], size
-    for number, at in enumerate(np.frombuffer(table, "<u4", count, array_at).tolist()):
+    for number, at in enumerate(struct.unpack_from(f"<{count}I", table, array_at)):
         found, length = struct.unpack_from("<II", table, at)
         name, unread = table[at + 8 : at + 8 + length], unread - length
         if found != number or len(name) != length or name[-1:] != b"\0" or unread < 0:
-            raise ValueError("a name is damaged")
+            raise Damage("a name is damaged")
         strings.append(name[:-1].decode("utf-8", "surrogateescape"))
     if len(set(strings)) != count:
-        raise ValueError("a name is repeated")
+        raise Damage("a name is repeated")
     return strings

@@ -4,7 +4,14 @@ so every array is checked on the way back."""
 import numpy as np
 
 from seqcrf.base import archive
-from seqcrf.base.archive import Tree, checked, checked_strings
+from seqcrf.base.archive import (
+    Damage,
+    Tree,
+    checked,
+    checked_parts,
+    checked_strings,
+    checked_value,
+)
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.crf.attributes import Matrix
@@ -37,22 +44,23 @@ def to_tree(weights: Weights) -> Tree:
 def from_tree(tree: Tree) -> Weights:
     if _KEY not in tree:
         raise InputError("this is a tagger, not a CRF on features; use seqcrf tag, or seqcrf.load")
-    if tree[_KEY] != FORMAT:
-        raise InputError(f"this model has format {int(tree[_KEY])}; upgrade seqcrf to read it")
-    labels, states, chain = checked_strings(tree["labels"]), tree["states"], tree["chain"]
+    if checked_value(tree[_KEY], int) != FORMAT:
+        raise InputError(f"this model has format {tree[_KEY]}; upgrade seqcrf to read it")
+    labels = checked_strings(tree["labels"])
+    spelt, states, chain = checked_parts([tree["names"], tree["states"], tree["chain"]])
     if not 0 < len(labels) == len(set(labels)):
-        raise ValueError("its labels are missing or repeated")
+        raise Damage("its labels are missing or repeated")
     # Copies, since joblib may map arrays from their file, read-only.
-    words = np.array(checked(tree["names"]["words"], np.uint32, (None,)))
-    cuts = np.array(checked(tree["names"]["bounds"], np.int64, (None,), 0, len(words)))
+    words = np.array(checked(spelt["words"], np.uint32, (None,)))
+    cuts = np.array(checked(spelt["bounds"], np.int64, (None,), 0, len(words)))
     values = np.array(checked(states["values"], np.float64, (None,), -_LARGEST, _LARGEST))
     columns = np.array(checked(states["labels"], np.int32, values.shape, 0, len(labels) - 1))
     bounds = np.array(checked(states["bounds"], np.int64, cuts.shape, 0, len(values)))
     if (np.diff([cuts, bounds]) < 0).any():
-        raise ValueError("its bounds are out of order")
+        raise Damage("its bounds are out of order")
     names = Names(words, cuts)
     if len(names) != len(cuts) - 1:
-        raise ValueError("an attribute is repeated")
+        raise Damage("an attribute is repeated")
     shape = (len(labels) + 2, len(labels))
     table = np.where(
         checked(chain["allowed"], np.bool_, shape),
@@ -75,7 +83,5 @@ def load(path: PathName) -> Weights:
         return crfsuite_model.read(path) if is_crfsuites else from_tree(archive.read(path))
     except InputError as error:  # whole, but of another kind
         raise InputError(str(error), path) from None
-    except archive.DAMAGE as error:
-        raise InputError(
-            f"not a CRF's model file, or a damaged one ({error}); copy or train it again", path
-        ) from None
+    except Damage as error:
+        raise error.refusal("a CRF's model file", path) from None

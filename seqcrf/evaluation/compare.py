@@ -7,9 +7,8 @@ from typing import Any
 
 from seqcrf.base import scheduling
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import PathName, Paths
+from seqcrf.base.files import PathName
 from seqcrf.base.progress import Bar
-from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.evaluation.bootstrap import (
     RESAMPLES,
     counts_by_document,
@@ -23,15 +22,13 @@ from seqcrf.evaluation.folds import FOLDS, deal
 from seqcrf.evaluation.significance import REPEATS
 from seqcrf.evaluation.standings import Comparison, Result
 from seqcrf.features import groups
-from seqcrf.formats import Reading
 from seqcrf.model.corpus import prepare
-from seqcrf.model.sources import GivenLexicons, GivenVectors, gather, listed
-from seqcrf.model.tagger import Model
+from seqcrf.model.options import Options
+from seqcrf.model.sources import gather, listed
 from seqcrf.model.training import GivenCorpus, read_corpus
 from seqcrf.text.document import Document
 from seqcrf.text.scores import evaluate
 
-DEFAULT = "default"  # as a set of features: what `train` would choose
 _GIVEN = "given"  # the name of the embedding that `text` and `vectors` make
 
 
@@ -42,7 +39,7 @@ def measure(experiment: Experiment, system: System, folds: int | None, t_test: b
     else:
         gold, predicted = experiment.corpus, experiment.cross_validated(system, folds)
     counts = counts_by_document(gold, predicted)
-    interval = percentiles(resampled(counts, RESAMPLES, experiment.seed)["f1"])
+    interval = percentiles(resampled(counts, RESAMPLES, experiment.options.seed)["f1"])
     halves = experiment.five_by_two(system) if t_test else None
     return Result(system, evaluate(gold, predicted), interval, counts, halves)
 
@@ -56,21 +53,8 @@ def compare(
     folds: int | None = None,
     t_test: bool = True,
     cache: PathName | None = None,
-    text: Paths | None = None,
-    vectors: GivenVectors | None = None,
-    lexicons: GivenLexicons | None = None,
-    pos: PathName | Model | None = None,
-    merge_labels: str | None = None,
-    c1: float | None = None,
-    c2: float | None = None,
-    max_iterations: int | None = None,
-    threads: int | None = None,
-    seed: int = 0,
-    format: str | None = None,
-    encoding: str | None = None,
-    text_column: str | None = None,
-    id_column: str | None = None,
     scheduler: str | None = None,
+    **keywords: Any,
 ) -> Comparison:
     """Score each set of `features`, with each of `embeddings` if it uses vectors, on `test` or by
     cross-validation. An embedding is text, vectors or "@corpus". Finished fits are kept in the
@@ -81,15 +65,13 @@ def compare(
     named = dict(embeddings or {})
     if _GIVEN in named:
         raise InputError(f"the name {_GIVEN!r} is kept for --text and --vectors; choose another")
-    text, vectors = listed(text), listed(vectors)
+    options = Options(**keywords)
+    text, vectors = listed(options.text), listed(options.vectors)
     if text or vectors:
         named = {_GIVEN: text, **named}
-    systems = _systems(listed(features) or [DEFAULT], list(named), bool(lexicons), pos is not None)
-    penalty = replace(TAGGER_PENALTY, **_set(c1=c1, c2=c2))
-    stopping = replace(TAGGER_STOPPING, **_set(max_iterations=max_iterations))
-    reading = Reading(format, encoding, text_column, id_column)
-    corpus, _ = read_corpus("corpus", documents, merge_labels, reading)
-    held_out, _ = read_corpus("test", test, merge_labels, reading)
+    systems = _systems(listed(features) or [groups.DEFAULT], list(named), options)
+    corpus, _ = read_corpus("corpus", documents, options)
+    held_out, _ = read_corpus("test", test, options)
     prepare(corpus)  # what can be refused is refused before any text is embedded
     folds = None if test is not None else FOLDS if folds is None else folds
     design = _design(corpus, held_out, folds)
@@ -97,35 +79,27 @@ def compare(
         with scheduling.connected(scheduler):
             pass  # nor should a wrong address show only after the embedding
     kept = Cache(cache)
-    sources = gather(None, vectors, lexicons, pos, seed, threads, reading)
+    sources = gather(replace(options, text=None, vectors=vectors))
     if _GIVEN in named:
         named[_GIVEN] += sources.spaces
-    spaces = {
-        name: spaces_from(each, corpus, seed, threads, kept, reading)
-        for name, each in named.items()
-    }
+    spaces = {name: spaces_from(each, corpus, options, kept) for name, each in named.items()}
     t_test, done = t_test and len(systems) > 1, count(1)
     with Bar("Comparing", len(systems) * ((folds or 1) + 2 * REPEATS * t_test)) as bar:
         experiment = Experiment(
-            corpus, held_out, sources, spaces, kept, penalty, stopping, seed, threads,
+            corpus, held_out, sources, spaces, kept, options.without_sources(),
             after_fit=lambda: bar.update(next(done)), scheduler=scheduler,
         )  # fmt: skip
         results = [measure(experiment, system, folds, t_test) for system in systems]
-    differences = [result.against(results[0], seed) for result in results[1:]]
+    differences = [result.against(results[0], options.seed) for result in results[1:]]
     lacking = {name: missing(each, held_out or corpus) for name, each in spaces.items()}
     return Comparison(design, results, differences, lacking)
 
 
-def _set(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def _systems(features: list[str], embeddings: list[str], lexicons: bool, pos: bool) -> list[System]:
-    systems = []
+def _systems(features: list[str], embeddings: list[str], options: Options) -> list[System]:
+    systems, lexicons, pos = [], bool(options.lexicons), options.pos is not None
     for name in dict.fromkeys(features):
-        asked = None if name.strip().lower() == DEFAULT else name
-        chosen = tuple(groups.choose(asked, vectors=bool(embeddings), lexicons=lexicons, pos=pos))
-        if all(groups.GROUPS[group].needs != groups.VECTORS for group in chosen):
+        chosen = tuple(groups.choose(name, vectors=bool(embeddings), lexicons=lexicons, pos=pos))
+        if not groups.use_vectors(chosen):
             systems.append(System(name, chosen))
             continue
         for each in embeddings:

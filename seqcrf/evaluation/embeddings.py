@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +13,10 @@ from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
-from seqcrf.formats import AS_USUAL, Reading
+from seqcrf.formats import Reading
 from seqcrf.formats.common.source import opened
 from seqcrf.formats.dispatch.detect import detect
+from seqcrf.model.options import Options
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
@@ -46,15 +46,10 @@ def _plain(path: Path, reading: Reading) -> Path:
 
 
 def spaces_from(
-    given: Any,
-    corpus: Sequence[Document],
-    seed: int,
-    threads: int | None,
-    cache: Cache,
-    reading: Reading = AS_USUAL,
+    given: Any, corpus: Sequence[Document], options: Options, cache: Cache
 ) -> list[Vectors]:
     """From any mix of vectors, vector files, plain text and OWN_TEXT, as `seqcrf.train` would."""
-    reading = replace(reading, format=None)  # the format is the labelled corpus's
+    reading, threads = options.text_reading, options.threads
     spaces, texts, own = [], list[Path](), []
     for each in listed(given):
         if isinstance(each, Vectors):
@@ -76,10 +71,12 @@ def spaces_from(
             if own
             else embedding.Corpus.from_files(texts, threads=threads, reading=reading)
         ) as text:
-            return learn_vectors(text, seed, threads)
+            return learn_vectors(text, options)
 
     files = fingerprints("text", texts)
-    key = checksum("vectors", VERSION, seed, own, files, vars(reading))
+    key = checksum(
+        "vectors", VERSION, options.seed, options.least_documents, own, files, vars(reading)
+    )
     narrow, wide = cache.vectors(key, learn) if len(files) == len(texts) else learn()
     return [narrow, *spaces, wide]
 

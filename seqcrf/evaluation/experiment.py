@@ -6,7 +6,7 @@ labels is computed once: vectors, lexicons, and cluster centres, which come from
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import Context
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,13 +15,14 @@ from seqcrf.base import scheduling
 from seqcrf.base.arrays import Bools, Floats
 from seqcrf.base.checksums import checksum, code_checksum
 from seqcrf.base.errors import InputError
-from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING, Penalty, Stopping
 from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.folds import deal
 from seqcrf.evaluation.significance import REPEATS
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.options import Options
+from seqcrf.model.saving import to_tree
 from seqcrf.model.sources import Sources
 from seqcrf.text.document import Document
 from seqcrf.text.scores import evaluate
@@ -49,10 +50,7 @@ class Experiment:
     sources: Sources  # lexicons and the POS tagger
     embeddings: Mapping[str, list[Vectors]]
     cache: Cache
-    penalty: Penalty = TAGGER_PENALTY
-    stopping: Stopping = TAGGER_STOPPING
-    seed: int = 0
-    threads: int | None = None
+    options: Options = field(default_factory=Options)
     after_fit: Callable[[], object] = _nothing
     scheduler: str | None = None  # Dask's address; its workers then do the fits
 
@@ -69,7 +67,7 @@ class Experiment:
     def cross_validated(self, system: System, folds: int) -> list[Document]:
         """Predictions for `corpus`, each from training on the other folds."""
         fold_of = np.pad(
-            deal(self.corpus, folds, self.seed), (0, len(self.test)), constant_values=-1
+            deal(self.corpus, folds, self.options.seed), (0, len(self.test)), constant_values=-1
         )
         splits = [(self._in_corpus & (fold_of != fold), fold_of == fold) for fold in range(folds)]
         by_fold = list(map(iter, self._run(system, splits)))
@@ -78,7 +76,7 @@ class Experiment:
     def five_by_two(self, system: System) -> Floats:
         """F1 (repeats, 2) on halves of `corpus` and `test`, pooled as in De Vine et al."""
         halves = [
-            deal(self._pool, 2, (self.seed, repeat + 1)) == half
+            deal(self._pool, 2, (self.options.seed, repeat + 1)) == half
             for repeat, half in np.ndindex(REPEATS, 2)
         ]
         predicted = self._run(system, [(~tested, tested) for tested in halves])
@@ -116,9 +114,11 @@ class Experiment:
     def _portable(self, system: System) -> "Experiment":
         """All that a worker needs for this system's fits. It shares the centres."""
         needed = {name: each for name, each in self.embeddings.items() if name == system.embedding}
-        threads = self.threads or (1 if self.scheduler else None)
+        options = replace(
+            self.options, threads=self.options.threads or (1 if self.scheduler else None)
+        )
         portable = replace(
-            self, embeddings=needed, cache=Cache(None), threads=threads, after_fit=_nothing
+            self, embeddings=needed, cache=Cache(None), options=options, after_fit=_nothing
         )
         portable._centres = self._centres
         return portable
@@ -126,10 +126,8 @@ class Experiment:
     def _predict(self, system: System, split: _Split) -> _Found:
         trained, tested = split
         # In a new context a fit draws no progress bar over the experiment's.
-        model = Context().run(
-            lambda: self._fitter(system, trained).fit(self.penalty, self.stopping)
-        )
-        tagged = model.tag_many(self._some(tested), self.threads)
+        model = Context().run(lambda: self._fitter(system, trained).fit(self.options.penalty()))
+        tagged = model.tag_many(self._some(tested), self.options.threads)
         return [[(span.start, span.end, span.label) for span in each.spans] for each in tagged]
 
     def _fitter(self, system: System, trained: Bools) -> Fitter:
@@ -138,22 +136,23 @@ class Experiment:
             raise InputError("a split leaves no mention to train on; label more documents")
         spaces = self.embeddings[system.embedding] if system.embedding else []
         sources, centres = replace(self.sources, spaces=spaces), self._centres
-        given = (list(system.groups), sources, self.seed, self.threads)
+        given = (list(system.groups), sources, self.options)
         return Fitter(prepare(documents), *given, centres.setdefault(system.embedding, {}))
 
     @cached_property
     def _checksums(self) -> dict[str | None, str]:
         """For each embedding, of all that a run depends on besides its groups and its split."""
-        pos = self.sources.pos
+        pos, vocabulary = self.sources.pos, self.sources.vocabulary
         shared = checksum(
-            [code_checksum(), asdict(self.penalty), asdict(self.stopping), self.seed],
+            [code_checksum(), asdict(replace(self.options, threads=None))],
+            vocabulary and sorted(vocabulary.folded),
             [
                 (d.text, d.sentences, d.per_token, [(s.start, s.end, s.label) for s in d.spans])
                 for d in self._pool
             ],
             len(self.corpus),
             [lexicon.to_tree() for lexicon in self.sources.lexicons],
-            pos and (vars(pos.weights), pos.chain.transitions),
+            pos and to_tree(pos),
         )
         return {
             name: checksum(shared, [(space.words, space.matrix) for space in spaces])

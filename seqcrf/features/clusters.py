@@ -7,13 +7,21 @@ centres for the first set of vectors. Its template has the same name.
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from seqcrf import holographic, kmeans
-from seqcrf.base.archive import Tree, checked, checked_strings
+from seqcrf.base.archive import (
+    Damage,
+    Tree,
+    checked,
+    checked_parts,
+    checked_strings,
+    checked_value,
+)
 from seqcrf.base.arrays import Floats, Ints, owners_of
+from seqcrf.base.errors import InputError
 from seqcrf.base.progress import Bar
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.features.batch import Batch, Words
@@ -30,6 +38,9 @@ from seqcrf.native.workers import Workers
 from seqcrf.sequences import sequence_vectors
 from seqcrf.text.normalise import normalise
 
+if TYPE_CHECKING:  # it imports SciPy, which tagging does without
+    from seqcrf.features.privacy import Privacy, Vocabulary
+
 MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its training words
 MOST_POINTS = 100_000  # that k-means is fitted on
 LEXICAL_DIM = 100
@@ -37,9 +48,13 @@ _VECTOR_LENGTH = 2.0  # as attribute values: the longer, the less their weights 
 SIZES = (128, 256, 512, 1024)
 
 
-def unit_vectors(vectors: Vectors, needed: list[str]) -> Vectors:
+def unit_vectors(vectors: Vectors, needed: list[str], vocabulary: "Vocabulary | None") -> Vectors:
     """The common and the needed words' vectors, of length 1, rounded as a model file holds them."""
     rows = np.union1d(np.arange(min(len(vectors), MOST_WORDS)), vectors.rows(needed).clip(0))
+    if vocabulary:
+        rows = rows[vocabulary.allows([vectors.words[row] for row in rows.tolist()])]
+        if not len(rows):
+            raise InputError("no word of the vocabulary has a vector; give other vectors, or none")
     matrix = vectors.matrix[rows]
     matrix /= np.maximum(abs(matrix).max(axis=1, keepdims=True), 1e-30)  # squares must not overflow
     matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
@@ -88,6 +103,19 @@ class Clusters:
                 bar.update(len(centres))
         return cls(spaces, centres)
 
+    def without_rare(self, batch: Batch, privacy: "Privacy") -> dict[str, Floats]:
+        """The centres whose members are in enough documents. Any other could be one rare word,
+        pair or sentence of the corpus."""
+        kept = {}
+        for name, centres in self.centres.items():
+            if subject_of(name) in self._of_words:
+                members = self.of_words(name, batch.types.words)[batch.words]
+            else:
+                members = self.of_tokens(name, batch)
+            common = privacy.common(members, len(centres))
+            kept[name] = centres[common] if common.any() else np.zeros_like(centres[:1])
+        return kept
+
     @property
     def subjects(self) -> list[str]:
         return [*self._of_words, *(["bigrams", "sentences"] if self.spaces else [])]
@@ -98,14 +126,16 @@ class Clusters:
 
     def templates(self) -> dict[str, Template]:
         found: dict[str, Template] = {
-            f"vector{number}": WordTemplate(partial(self._components, number), as_number)
+            f"vector{number}": WordTemplate(
+                partial(self._components, number), as_number, private=False
+            )
             for number in range(1, len(self.spaces) + 1)
         }
         for name in self.centres:
             if subject_of(name) in self._of_words:
                 found[name] = WordTemplate(partial(self._word_marks, name), as_number)
             else:
-                found[name] = TokenTemplate(partial(self.of_tokens, name))
+                found[name] = TokenTemplate(partial(self.of_tokens, name), private=True)
         return found
 
     def of_words(self, name: str, words: list[str]) -> Ints:
@@ -172,14 +202,15 @@ class Clusters:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        if any(space["matrix"].dtype != np.float16 for space in tree["spaces"]):
-            raise ValueError("its vectors have the wrong type")
         spaces = [
-            Vectors(checked_strings(space["words"]), space["matrix"]) for space in tree["spaces"]
+            Vectors(
+                checked_strings(each["words"]), checked(each["matrix"], np.float16, (None, None))
+            )
+            for each in checked_parts(tree["spaces"])
         ]
         subjects = cls(spaces, {}).subjects
-        if any(subject_of(name) not in subjects for name in tree["centres"]):
-            raise ValueError("it has centres of an unknown kind")
+        if any(subject_of(name) not in subjects for name in checked_value(tree["centres"], dict)):
+            raise Damage("it has centres of an unknown kind")
         centres = tree["centres"].items()
         return cls(
             spaces, {name: checked(each, np.float32, (None, None)) for name, each in centres}

@@ -6,10 +6,8 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints
 from seqcrf.features.batch import Batch, Strings
-from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, as_one_of
+from seqcrf.features.templates import STRING_BITS, Template, TokenTemplate, as_one_of
 from seqcrf.text.normalise import fold
-
-_HALF = CODE_BITS // 2
 
 
 @dataclass(frozen=True)
@@ -25,14 +23,14 @@ class _Coded:
 def _bigrams(batch: Batch) -> Ints:
     """Each word's code joined to the next one's."""
     codes = batch.per_token(_Coded(batch.strings))
-    pairs = codes << _HALF
+    pairs = codes << STRING_BITS
     pairs[:-1] |= codes[1:]  # a negative half leaves the whole negative
     pairs[batch.tokens.sentences[1:] - 1] = -1
     return pairs
 
 
 def _both_words(code: int, strings: list[str]) -> str:
-    return " ".join(strings[half] for half in divmod(code, 1 << _HALF))
+    return " ".join(strings[half] for half in divmod(code, 1 << STRING_BITS))
 
 
 def _edges(batch: Batch) -> Ints:
@@ -43,6 +41,6 @@ def _edges(batch: Batch) -> Ints:
 
 
 TEMPLATES: dict[str, Template] = {
-    "bigram": TokenTemplate(_bigrams, _both_words),
+    "bigram": TokenTemplate(_bigrams, _both_words, private=True, strings=2),
     "place": TokenTemplate(_edges, as_one_of(["first", "last", "alone"])),
 }

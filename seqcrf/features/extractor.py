@@ -57,6 +57,9 @@ class Extractor:
             self.token_slots[late],
         )
 
+    def template(self, slot: int) -> Template:
+        return self._templates[self.slots[slot][0]]
+
     def word_marks(self, words: list[str], strings: Strings) -> Iterator[WordMarks]:
         shared, everyone = Words(words), np.arange(len(words))
         for template, slots in self._word_templates:

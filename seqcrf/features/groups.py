@@ -92,13 +92,27 @@ RAHMAN = {
 }
 
 
+DEFAULT, ALL = "default", "all"  # in place of names: the usual groups, or all that can be used
+
+
+def use_vectors(groups: Iterable[str]) -> bool:
+    return any(GROUPS[group].needs == VECTORS for group in groups)
+
+
 def choose(
     features: str | Iterable[str] | None, *, vectors: bool, lexicons: bool, pos: bool
 ) -> list[str]:
     """The groups named, or else the default ones, given what there is to draw on."""
     given = {"": True, VECTORS: vectors, "--lexicon": lexicons, "--pos": pos}
-    if features is None:
-        return [name for name, group in GROUPS.items() if group.default and given[group.needs]]
+    if isinstance(features, Iterable) and not isinstance(features, str):
+        features = ",".join(features)
+    if features is None or features.strip().lower() in (DEFAULT, ALL):
+        every = features is not None and features.strip().lower() == ALL
+        return [
+            name
+            for name, group in GROUPS.items()
+            if (every or group.default) and given[group.needs]
+        ]
     groups = parse(features)
     for name in groups:
         if not given[needs := GROUPS[name].needs]:
@@ -112,18 +126,31 @@ def parse(features: str | Iterable[str]) -> list[str]:
     aliases = {name.lower(): group for name, group in RAHMAN.items()}
     groups: list[str] = []
     for name in filter(None, names):
+        if name == "BG" or name == "bg":
+            raise InputError(
+                f"{name!r} may be De Vine's B and G, or Rahman's Bg; write B,G or bigrams"
+            )
         if (group := aliases.get(name.lower(), name.lower())) in GROUPS:
             groups.append(group)
-        elif set(name.upper()) <= set(DE_VINE):  # each of that paper's experiments has the word
+        elif _are_letters(name):  # each of that paper's experiments has the word
             groups += ["word", *(group for letter in name.upper() for group in DE_VINE[letter])]
         else:
             raise InputError(
                 f"there is no feature group {name!r}; choose from {', '.join(GROUPS)}, "
+                f"{DEFAULT} or {ALL} by itself, "
                 f"or the papers' {''.join(DE_VINE)} or {'+'.join(RAHMAN)}"
             )
     if not groups:
         raise InputError(f"no feature group was named; choose from {', '.join(GROUPS)}")
     return list(dict.fromkeys(groups))
+
+
+def _are_letters(name: str) -> bool:
+    """Whether a name is De Vine's letters, each once. In small letters they must be in order too,
+    lest a word such as "glad" pass for them."""
+    letters = list(name.upper())
+    in_order = [letter for letter in DE_VINE if letter in letters]
+    return letters == in_order or (name.isupper() and sorted(letters) == in_order)
 
 
 def plan(groups: list[str], available: Collection[str], sets_of_vectors: int) -> Plan:

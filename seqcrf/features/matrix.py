@@ -1,11 +1,14 @@
 """A batch's attributes as the matrix that the CRF trains on."""
 
+from functools import cache
+
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints, bounds_of
+from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.features.batch import Batch
 from seqcrf.features.extractor import Extractor, WordMarks, key
+from seqcrf.features.privacy import Privacy
 from seqcrf.native.tables import KeyTable
 
 
@@ -16,11 +19,13 @@ class _Columns:
         self.keys: list[Ints] = [np.zeros(0, np.int64)]
         self.count = 0
 
-    def take(self, slot: int, codes: Ints) -> Ints:
-        table = KeyTable(codes)
-        self.keys.append(key(slot, table.keys))
-        self.count += len(table.keys)
-        return (table.numbers + (self.count - len(table.keys))).astype(np.int32)
+    def take(self, slot: int, codes: KeyTable, wanted: Bools | None) -> Ints:
+        """The column of each code that went into the table, or -1 where it is not wanted."""
+        wanted = np.ones(len(codes.keys), bool) if wanted is None else wanted
+        columns = np.where(wanted, wanted.cumsum(dtype=np.int32) + (self.count - 1), -1)
+        self.keys.append(key(slot, codes.keys[wanted]))
+        self.count += len(self.keys[-1])
+        return columns[codes.numbers]
 
 
 def _by_rows(columns: Ints, width: int) -> Matrix:
@@ -39,35 +44,66 @@ def _one_by_one(marks: WordMarks) -> tuple[Ints, Ints, Floats]:
     return owners.repeat(len(codes)), np.tile(codes, len(owners)), values.ravel().astype(float)
 
 
-def attribute_matrix(extractor: Extractor, batch: Batch) -> tuple[Attributes, Ints]:
-    """The attributes, and the key of each. A bundle is one word seen through one view."""
-    columns = _Columns()
-    uses, bundle_of, direct = _of_tokens(extractor, batch, columns)
+def attribute_matrix(
+    extractor: Extractor, batch: Batch, privacy: Privacy | None = None
+) -> tuple[Attributes, Ints]:
+    """The attributes, and the key of each. With `privacy`, those that it forbids are left out.
+
+    A bundle is one word seen through one view.
+    """
+    columns, sources, words = _Columns(), extractor.sources(batch), len(batch.types.words)
+    uses, bundle_of = _bundles(batch, sources[: extractor.word_views])
+    direct = _of_tokens(extractor, batch, sources, columns, privacy)
+
+    @cache
+    def documents_of_words(privacy: Privacy, view: int) -> Matrix:
+        tokens = sources[view][sources[view] >= 0]
+        return privacy.occurrences(batch.words[tokens], tokens, words)
+
     entries: list[tuple[Floats, Ints, Ints]] = []
     for marks in extractor.word_marks(batch.types.words, batch.strings):
         owners, codes, amounts = _one_by_one(marks)
         for slot, view in marks.slots:
             bundles = bundle_of[owners, view]
-            kept = (bundles >= 0) & (codes >= 0)
-            entries.append((amounts[kept], bundles[kept], columns.take(slot, codes[kept])))
+            (kept,) = ((bundles >= 0) & (codes >= 0)).nonzero()
+            table, common = KeyTable(codes[kept]), None
+            if privacy and extractor.template(slot).private:
+                marked = (np.ones(len(kept), bool), (table.numbers, owners[kept]))
+                words_of_codes = Matrix(marked, (len(table.keys), words))
+                common = privacy.is_common(words_of_codes @ documents_of_words(privacy, view))
+            own = columns.take(slot, table, common)
+            kept = kept[own >= 0]
+            entries.append((amounts[kept], bundles[kept], own[own >= 0]))
     values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
     entries.clear()
     bundled = Matrix((values, (rows, numbers)), shape=(uses.shape[1], columns.count))
     return Attributes(_by_rows(direct, columns.count), uses, bundled), np.concatenate(columns.keys)
 
 
-def _of_tokens(extractor: Extractor, batch: Batch, columns: _Columns) -> tuple[Matrix, Ints, Ints]:
-    """tokens x bundles, the bundle of each word and view, and each token's own columns."""
-    sources, views = extractor.sources(batch), np.arange(extractor.word_views)
-    seen = np.append(batch.words, -1).astype(np.int32)[sources[: len(views)].T]  # (tokens, views)
+def _bundles(batch: Batch, sources: Ints) -> tuple[Matrix, Ints]:
+    """tokens x bundles, and the bundle of each word and view."""
+    views = np.arange(len(sources))
+    seen = np.append(batch.words, -1).astype(np.int32)[sources.T]  # (tokens, views)
     used = np.zeros((len(batch.types.words) + 1, len(views)), bool)  # the last row takes the -1s
     used[seen, views] = True
     used[-1] = False
     bundle_of = np.where(used, used.cumsum(dtype=np.int32).reshape(used.shape) - 1, -1)
+    return _by_rows(bundle_of[seen, views], int(used.sum())), bundle_of
 
+
+def _of_tokens(
+    extractor: Extractor, batch: Batch, sources: Ints, columns: _Columns, privacy: Privacy | None
+) -> Ints:
+    """(tokens, token slots): each token's own columns."""
     codes = extractor.token_codes(batch)
     direct = np.full((len(batch), len(extractor.token_slots)), -1, np.int32)
     for own, (slot, view, row) in zip(direct.T, extractor.token_slots, strict=True):
         here = np.append(codes[row], -1)[sources[view]]
-        own[here >= 0] = columns.take(slot, here[here >= 0])
-    return _by_rows(bundle_of[seen, views], int(used.sum())), bundle_of, direct
+        table, common = KeyTable(here[here >= 0]), None
+        if privacy and extractor.template(slot).private:
+            tokens = sources[view][here >= 0]
+            # A token's code may spell the next word too, so that word has to count as well.
+            items = np.where(np.append(privacy.documents, 0)[tokens + 1] >= 0, table.numbers, -1)
+            common = privacy.is_common(privacy.occurrences(items, tokens, len(table.keys)))
+        own[here >= 0] = columns.take(slot, table, common)
+    return direct

@@ -98,14 +98,14 @@ def _ngrams(n: int, words: Words) -> Marks:
 
 
 TEMPLATES: dict[str, Template] = {
-    "bias": WordTemplate(partial(_prefixes, 0)),
+    "bias": WordTemplate(partial(_prefixes, 0), private=False),
     "word": WordTemplate(lambda words: Marks(words.slices)),
     "stem": WordTemplate(lambda words: Marks(list(map(stem, words.folded)))),
     "shape": WordTemplate(lambda words: Marks([each.shape for each in words.once(_all_looks)])),
     "brief shape": WordTemplate(
         lambda words: Marks([each.brief_shape for each in words.once(_all_looks)])
     ),
-    "pattern": WordTemplate(_patterns),
+    "pattern": WordTemplate(_patterns, private=False),
     **{f"prefix{n}": WordTemplate(partial(_prefixes, n)) for n in (2, 3, 4)},
     **{f"suffix{n}": WordTemplate(partial(_suffixes, n)) for n in (2, 3, 4, 5)},
     **{f"{n}-gram": WordTemplate(partial(_ngrams, n)) for n in (3, 4)},

@@ -13,6 +13,7 @@ from seqcrf.native.tables import Slices
 CODE_BITS = 52  # an attribute's key is its slot's number, and then this many bits of code
 
 
+STRING_BITS = CODE_BITS // 2  # of each of the two strings in a bigram's code
 PLACES = ("first", "inside", "last", "whole")  # of a token in a phrase, in the order of BIES
 
 
@@ -60,6 +61,12 @@ def as_one_of(names: list[str]) -> Describe:
 class WordTemplate:
     read: Callable[[Words], Marks]
     describe: Describe = as_string
+    private: bool = True  # whether a code tells of the word, so that a rare one is not kept
+
+    @property
+    def strings(self) -> int:
+        """How many places in the model's strings a code is made of."""
+        return int(self.describe is as_string)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,8 @@ class TokenTemplate:
     read: Callable[[Batch], Ints]  # a code for each token; negative for none
     describe: Describe = as_number
     second_pass: bool = False  # whether it reads `batch.first_pass`
+    private: bool = False  # as for a word template
+    strings: int = 0
 
 
 Template = WordTemplate | TokenTemplate

@@ -52,7 +52,7 @@ class Terms:
         )
         name = f"lexicon{self._number}"
         found: dict[str, Template] = {
-            f"{name} word": WordTemplate(self._uses, as_one_of(counts)),
+            f"{name} word": WordTemplate(self._uses, as_one_of(counts), private=False),
             f"{name} match": TokenTemplate(lambda batch: batch.once(self._layers)[0], spots),
         }
         if len(self.lexicon.groups) > 1:

@@ -16,7 +16,7 @@ _NOWHERE = 1 << 60  # an offset that leaves every sentence
 
 
 def is_view(view: object) -> bool:
-    return abs(view) <= FARTHEST if isinstance(view, int) else view in _LONG_FORM_ENDS
+    return abs(view) <= FARTHEST if isinstance(view, int) else view in (*_LONG_FORM_ENDS,)
 
 
 @kernel

@@ -11,7 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from seqcrf.base.archive import Tree, checked, checked_bounds, checked_strings
+from seqcrf.base.archive import (
+    Damage,
+    Tree,
+    checked,
+    checked_bounds,
+    checked_strings,
+)
 from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.lexicons import acronyms
 from seqcrf.lexicons.matching import END, KEY_WIDTH, Matches, find_matches
@@ -92,6 +98,11 @@ class Lexicon:
         counts[found != MISSING] = self._counts[found[found != MISSING]]
         return counts
 
+    def strings(self) -> list[str]:
+        """Its terms' words, as they are matched, and its identifiers."""
+        entries = range(len(self._identifiers[1]) - 1)
+        return [*self._vocabulary.strings(), *filter(None, map(self.identifier, entries))]
+
     def to_tree(self) -> Tree:
         characters, starts, ends = packed(self._vocabulary.strings())
         return {
@@ -117,7 +128,7 @@ class Lexicon:
         vocabulary = StringTable()
         vocabulary.add(characters, bounds[:-1], bounds[1:])
         if len(vocabulary) < len(bounds) - 1:
-            raise ValueError("a lexicon repeats a word")
+            raise Damage("a lexicon repeats a word")
         counts = checked(tree["counts"], np.int32, (len(vocabulary), 3), 0)
         piece = checked(tree["piece"], np.int32, (None,))
         group = checked(tree["group"], np.int32, (None,), 0, len(groups) - 1)
@@ -131,5 +142,5 @@ class Lexicon:
         )
         exact_case = tree.get("exact_case", True)  # as in format 1
         if not isinstance(exact_case, bool):
-            raise ValueError("its list of settings is wrong")
+            raise Damage("its list of settings is wrong")
         return cls(name, groups, (identifiers, entries), vocabulary, counts, trie, exact_case)

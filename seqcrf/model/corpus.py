@@ -1,5 +1,6 @@
 """A labelled corpus as training needs it: checked, tokenised, and with a label on each token."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,10 +24,13 @@ class Corpus:
     counts: dict[str, int]
 
 
-def prepare(documents: list[Document]) -> Corpus:
-    coding = _coding(documents)
+def prepare(
+    documents: list[Document], tokeniser: Tokeniser | None = None, kinds: Iterable[str] = ()
+) -> Corpus:
+    """A model that is being updated gives its `tokeniser`, and the `kinds` of label to keep."""
+    coding = _coding(documents, kinds)
     tokens, _ = split(documents, Tokeniser(), keep_given=coding.per_token)
-    starts, ends, kinds = _spans(documents, tokens, coding)
+    starts, ends, numbers = _spans(documents, tokens, coding)
     aligned = align(tokens.starts, tokens.ends, starts, ends)
     first, last = aligned.first, aligned.last
     if not len(first):
@@ -47,12 +51,12 @@ def prepare(documents: list[Document]) -> Corpus:
         "joined_sentences": len(tokens.sentences) - len(sentences),
     }
     tokens.sentences = sentences
-    tokeniser = tokeniser_like(tokens.words()) if coding.per_token else Tokeniser()
-    gold = coding.encode(len(tokens), Mentions(first, last, kinds[aligned.kept]))
+    tokeniser = tokeniser or (tokeniser_like(tokens.words()) if coding.per_token else Tokeniser())
+    gold = coding.encode(len(tokens), Mentions(first, last, numbers[aligned.kept]))
     return Corpus(coding, tokeniser, tokens, gold, counts)
 
 
-def _coding(documents: list[Document]) -> Coding:
+def _coding(documents: list[Document], kept: Iterable[str]) -> Coding:
     if not any(document.text.strip() for document in documents):
         raise InputError("the corpus is empty; give a file of labelled documents")
     kinds = {span.label for document in documents for span in document.spans}
@@ -64,7 +68,7 @@ def _coding(documents: list[Document]) -> Coding:
     manners = {document.per_token for document in documents if document.spans}
     if len(manners) > 1:
         raise InputError("the corpus mixes mentions with plain per-token tags; train on one kind")
-    coding = Coding(tuple(sorted(kinds)), per_token=manners.pop())
+    coding = Coding(tuple(sorted(kinds.union(kept))), per_token=manners.pop())
     if len(coding.labels) > MOST_LABELS:
         raise InputError(
             f"the corpus has {len(kinds):,} kinds of label, such as {coding.kinds[-1]!r}, and "

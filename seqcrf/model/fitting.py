@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 import numpy as np
-from scipy import sparse
 
 from seqcrf import crf
 from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
-from seqcrf.base.settings import Penalty, Stopping
+from seqcrf.base.settings import Penalty
 from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import seen_support, sharing_support
@@ -18,13 +17,16 @@ from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters, unit_vectors
 from seqcrf.features.document import fixed_weights
 from seqcrf.features.extractor import MOST_SLOTS, Extractor, key
-from seqcrf.features.groups import GROUPS, VECTORS, Plan, plan
+from seqcrf.features.groups import Plan, plan, use_vectors
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.matrix import attribute_matrix
+from seqcrf.features.privacy import Privacy
+from seqcrf.model.assembly import Rows, assembled, label_map, learnt_rows, summed_at
 from seqcrf.model.corpus import Corpus
+from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
 from seqcrf.model.tagger import Model
-from seqcrf.model.weights import Weights
+from seqcrf.model.updating import Start
 
 Watch = Callable[[Callable[[], Model]], None]
 
@@ -35,49 +37,61 @@ class Fitter:
     """Builds the attributes once, for any number of fits.
 
     Fitters with the same vectors may share `centres`: each uses those there, and adds the rest.
-    With `start`, that model's features and knowledge stand in for `groups` and `sources`, and
-    each fit starts from its weights.
+    With `start`, that model's features and knowledge stand in for `groups` and `sources`.
     """
 
     def __init__(
-        self, corpus: Corpus, groups: list[str], sources: Sources, seed: int, threads: int | None,
-        centres: dict[str, Floats] | None = None, start: Model | None = None,
+        self, corpus: Corpus, groups: list[str], sources: Sources, options: Options,
+        centres: dict[str, Floats] | None = None, start: Start | None = None,
     ) -> None:  # fmt: skip
         coding = self._coding = corpus.coding
-        self._tokeniser, self._threads = corpus.tokeniser, threads
+        self._tokeniser, self._options = corpus.tokeniser, options
         if coding.per_token:  # plain tags make no mentions to be consistent about
             groups = [group for group in groups if group != "consistency"]
         self._record = {
             "version": VERSION,
             "features": groups,
-            "seed": seed,
+            "seed": options.seed,
+            "min_documents": options.least_documents,
+            "vocabulary": sources.vocabulary and len(sources.vocabulary.folded),
             "corpus": corpus.counts,
         }
         met = WordTypes()
         met.number(corpus.tokens)
-        # In the order met, a model's words would spell out its first training sentences.
-        strings = Strings(start.weights.strings if start else (), open=True)
-        batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), strings)
+        batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), Strings(open=True))
+        privacy = Privacy(batch, options.least_documents, sources.vocabulary)
         if start:
-            self._plan, self._knowledge = start.plan, start.knowledge
+            self._plan, self._knowledge = start.model.plan, start.model.knowledge
         else:
             self._plan, self._knowledge = _learn_unlabelled(
-                groups, sources, batch, seed, threads, {} if centres is None else centres
+                groups, sources, batch, privacy, options, {} if centres is None else centres
             )
         self._extractor = Extractor(self._plan, self._knowledge.templates())
-        attributes, self._keys = attribute_matrix(self._extractor, batch)
-        self._strings = strings.listed()
+        attributes, self._keys = attribute_matrix(self._extractor, batch, privacy)
+        self._fixed = self._fixed_rows()
+        rules, base, self._first = coding.rules(), None, None
+        origin: list[Rows] = []
+        if start and start.origin:
+            origin = [learnt_rows(start.origin, batch.strings, coding.labels)]
+            rules = crf.Chain(rules.transitions + self._steps_of(start.origin), rules.edges)
+            base = self._scores_of(start.origin, corpus)
+        if start and start.resumes:
+            reached = learnt_rows(start.model, batch.strings, coding.labels)
+            change = summed_at(self._keys, [reached, *((keys, -rows) for keys, rows in origin)])
+            self._first = change, self._steps_of(start.model)
+        self._fixed += origin
+        self._strings = batch.strings.listed()
         sequences = crf.Sequences(corpus.tokens.sentences)
-        self.data = data = crf.Data(attributes, sequences, corpus.gold, coding.rules())
+        self.data = data = crf.Data(attributes, sequences, corpus.gold, rules, base=base)
         self._support = (
             seen_support(data)
             if coding.per_token
             else sharing_support(data, coding.shared(), _COMMON)
         )
-        self._start = self._carried_over(start) if start else None
 
-    def fit(self, penalty: Penalty, stopping: Stopping, watch: Watch | None = None) -> Model:
+    def fit(self, penalty: Penalty, watch: Watch | None = None) -> Model:
         """After each iteration, `watch` gets a function that gives the model so far."""
+        stopping = self._options.stopping
 
         def model_of(fit: Fit) -> Model:
             history = {
@@ -88,55 +102,55 @@ class Fitter:
                 "losses": fit.losses,
                 "stopped": fit.reason,
             }
-            parts = (self._plan, self._knowledge, self._weights(fit), fit.chain)
+            rows = [(self._keys, fit.states), *self._fixed]
+            weights = assembled(rows, self._extractor, self._strings)
+            parts = (self._plan, self._knowledge, weights, fit.chain)
             return Model(self._coding, self._tokeniser, *parts, history=history)
 
         def relay(_: list[float], so_far: Callable[[], Fit]) -> None:
             if watch:
                 watch(lambda: model_of(so_far()))
 
-        given = (self._support, self._threads, self._start)
+        given = (self._support, self._options.threads, self._first)
         return model_of(crf.train(self.data, penalty, stopping, *given, callback=relay))
 
-    def _carried_over(self, model: Model) -> tuple[Matrix, Floats]:
-        """Its weights for those of our attributes and labels that it has."""
-        table, found = model.weights.matrix(model.chain.labels), model.scorer.index.find(self._keys)
-        (known,) = (found >= 0).nonzero()
-        rows = Matrix((np.ones(len(known)), (known, found[known])), (len(found), table.shape[0]))
-        same = np.equal.outer(model.coding.labels, self._coding.labels).astype(float)
-        transitions = same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
-        return rows @ table @ Matrix(same), transitions
+    def _steps_of(self, model: Model) -> Floats:
+        """Its transitions' weights, between our labels."""
+        same = label_map(model, self._coding.labels)
+        return same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
 
-    def _weights(self, fit: Fit) -> Weights:
-        """The learnt and the fixed weights that are not 0, in the order of their keys."""
-        keys, parts = [self._keys], [fit.states]
-        for name, table in fixed_weights(len(self._coding.kinds)).items():
-            if name in self._plan:
-                keys.append(key(self._extractor.slots.index((name, 0)), np.arange(len(table))))
-                parts.append(Matrix(table))
-        all_keys, states = np.concatenate(keys), sparse.vstack(parts, format="csr")
-        states.eliminate_zeros()
-        kept = np.diff(states.indptr).nonzero()[0]
-        kept = kept[all_keys[kept].argsort()]
-        states = states[kept]
-        bounds, labels = states.indptr.astype(np.int32), states.indices.astype(np.int16)
-        return Weights(all_keys[kept], bounds, labels, states.data, self._strings)
+    def _scores_of(self, model: Model, corpus: Corpus) -> Floats:
+        """What its weights give our labels at each token."""
+        scores = model.scorer.scores(Batch(corpus.tokens, WordTypes(), model.scorer.strings))
+        same = label_map(model, self._coding.labels)
+        return np.ascontiguousarray(scores[:, : model.chain.labels] @ same)
+
+    def _fixed_rows(self) -> list[Rows]:
+        return [
+            (key(self._extractor.slots.index((name, 0)), np.arange(len(table))), Matrix(table))
+            for name, table in fixed_weights(len(self._coding.kinds)).items()
+            if name in self._plan
+        ]
 
 
 def _learn_unlabelled(
-    groups: list[str], sources: Sources, batch: Batch, seed: int, threads: int | None,
+    groups: list[str], sources: Sources, batch: Batch, privacy: Privacy, options: Options,
     centres: dict[str, Floats],
 ) -> tuple[Plan, Knowledge]:  # fmt: skip
     """The plan, and as much of the sources as it uses, with its clusters fitted."""
-    needs = {GROUPS[group].needs for group in groups}
     lexicons = tuple(sources.lexicons)  # even with their features off, they give identifiers
     knowledge = Knowledge(None, lexicons, sources.pos if "pos" in groups else None)
-    spaces = [unit_vectors(each, batch.types.words) for each in sources.spaces if VECTORS in needs]
+    spaces = [
+        unit_vectors(each, privacy.common_words(batch), sources.vocabulary)
+        for each in sources.spaces
+        if use_vectors(groups)
+    ]
     available = [*knowledge.templates(), *Clusters(spaces, {}).offers()]
     chosen = plan(groups, available, len(spaces))
     if sum(map(len, chosen.values())) > MOST_SLOTS:
         raise InputError("there are too many lexicons and sets of vectors; give fewer")
     lacking = [name for name in chosen if name not in centres]
-    centres |= Clusters.fit(spaces, lacking, batch, seed, threads).centres
-    clusters = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})
+    centres |= Clusters.fit(spaces, lacking, batch, options.seed, options.threads).centres
+    fitted = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})
+    clusters = Clusters(spaces, fitted.without_rare(batch, privacy))
     return chosen, replace(knowledge, clusters=clusters if spaces or clusters.centres else None)

@@ -1,9 +1,20 @@
 """Opening a model file. Kernels check no bounds, so every array that they index is checked."""
 
+from typing import Any
+
 import numpy as np
 
 from seqcrf.base import archive
-from seqcrf.base.archive import Tree, checked, checked_bounds, checked_strings
+from seqcrf.base.archive import (
+    Damage,
+    Tree,
+    checked,
+    checked_bounds,
+    checked_part,
+    checked_parts,
+    checked_strings,
+    checked_value,
+)
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.base.version import VERSION
@@ -23,26 +34,32 @@ from seqcrf.text.tokeniser import Tokeniser
 
 def load(path: PathName) -> Model:
     """Open a model that `Model.save` wrote."""
-    with open(path, "rb"):  # a missing file is not a damaged one
-        pass
     try:
         tree = archive.read(path)
         if "estimator_format" in tree:
-            problem = "this is a CRF on features; use seqcrf crfsuite tag, or seqcrf.CRF"
-        elif (found := tree["format"]) != FORMAT:
-            problem = f"this model has format {int(found)}; upgrade seqcrf {VERSION} to read it"
-        else:
-            return _from_tree(tree)
-    except archive.DAMAGE as error:
-        problem = f"not a seqcrf model, or a damaged one ({error}); copy or train it again"
-    raise InputError(problem, path)
+            raise InputError("this is a CRF on features; use seqcrf crfsuite tag, or seqcrf.CRF")
+        found = checked_value(tree["format"], int)
+        if not 1 <= found <= FORMAT:
+            raise InputError(f"this model has format {found}; upgrade seqcrf {VERSION} to read it")
+        return _from_tree(tree if found == FORMAT else _from_format_1(tree))
+    except Damage as error:
+        raise error.refusal("a seqcrf model", path) from None
+    except InputError as error:
+        raise InputError(str(error), path) from None
+
+
+def _from_format_1(tree: Tree) -> Tree:
+    """The same model, in today's format."""
+    pos = checked_part(tree["pos"])
+    tree |= {"pos": pos and _from_format_1(pos), "origin": None}
+    return tree
 
 
 def _from_tree(tree: Tree) -> Model:
-    coding = Coding(tuple(checked_strings(tree["kinds"])), bool(tree["per_token"]))
+    coding = Coding(tuple(checked_strings(tree["kinds"])), checked_value(tree["per_token"], bool))
     labels = len(coding.labels)
     if not coding.kinds or labels > MOST_LABELS:
-        raise ValueError(f"it has {len(coding.kinds)} labels")
+        raise Damage(f"it has {len(coding.kinds)} labels")
     rules = coding.rules()
     transitions = checked(tree["transitions"], np.float64, (labels, labels))
     knowledge = _knowledge(tree)
@@ -52,32 +69,39 @@ def _from_tree(tree: Tree) -> Model:
         Tokeniser(str(tree["joiners"])[:100]),
         plan,
         knowledge,
-        _weights(tree["weights"], labels, slots=sum(map(len, plan.values()))),
+        _weights(checked_value(tree["weights"], dict), labels, slots=sum(map(len, plan.values()))),
         Chain(transitions + rules.transitions, rules.edges),
         None if tree["merge_labels"] is None else str(tree["merge_labels"]),
-        dict(tree["history"]),
+        dict(checked_value(tree["history"], dict)),
+        _inner(tree["origin"]),
     )
+
+
+def _inner(tree: Any) -> Model | None:
+    return None if tree is None else _from_tree(checked_value(tree, dict))
 
 
 def _knowledge(tree: Tree) -> Knowledge:
     clusters = None
-    if tree["clusters"]:
+    if part := checked_part(tree["clusters"]):
         from seqcrf.features.clusters import Clusters
 
-        clusters = Clusters.from_tree(tree["clusters"])
-    lexicons = tuple(map(Lexicon.from_tree, tree["lexicons"]))
-    return Knowledge(clusters, lexicons, _from_tree(tree["pos"]) if tree["pos"] else None)
+        clusters = Clusters.from_tree(part)
+    lexicons = tuple(map(Lexicon.from_tree, checked_parts(tree["lexicons"])))
+    return Knowledge(clusters, lexicons, _inner(tree["pos"]))
 
 
-def _plan(rows: list[tuple[str, list[int | str]]], knowledge: Knowledge) -> Plan:
-    plan = dict(rows)
+def _plan(rows: Any, knowledge: Knowledge) -> Plan:
+    if any(len(checked_value(row, list)) != 2 for row in checked_value(rows, list)):
+        raise Damage("its list of features is wrong")
+    plan = {checked_value(name, str): checked_value(seen, list) for name, seen in rows}
     if unknown := plan.keys() - knowledge.templates().keys():
-        raise ValueError(f"seqcrf {VERSION} has no feature {min(unknown)!r}")
+        raise Damage(f"seqcrf {VERSION} has no feature {min(unknown)!r}")
     views = [view for seen in plan.values() for view in seen]
     if len(views) > MOST_SLOTS or not all(map(is_view, views)):
-        raise ValueError("its list of features is wrong")
+        raise Damage("its list of features is wrong")
     if any(len(set(seen)) < len(seen) for seen in plan.values()):
-        raise ValueError("it repeats a feature")
+        raise Damage("it repeats a feature")
     return plan
 
 
@@ -86,6 +110,6 @@ def _weights(tree: Tree, labels: int, slots: int) -> Weights:
     values = checked(tree["values"], np.float64, (None,))
     bounds = checked_bounds(tree["bounds"], np.int32, len(keys), 0, len(values))
     if (keys[1:] <= keys[:-1]).any():
-        raise ValueError("its attributes are out of order")
+        raise Damage("its attributes are out of order")
     own_labels = checked(tree["labels"], np.int16, (len(values),), 0, labels - 1)
     return Weights(keys, bounds, own_labels, values, checked_strings(tree["strings"]))

@@ -21,6 +21,7 @@ class Parts:
     chain: Chain
     merge_labels: str | None = None
     history: dict[str, Any] = field(default_factory=dict)  # how it was made
+    origin: "Parts | None" = None  # only in the checkpoint of an update: the model being updated
 
     @property
     def labels(self) -> list[str]:

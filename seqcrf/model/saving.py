@@ -7,7 +7,7 @@ from seqcrf.base.archive import Tree
 from seqcrf.base.files import PathName
 from seqcrf.model.parts import Parts
 
-FORMAT = 1
+FORMAT = 2
 
 
 def save(model: Parts, path: PathName) -> None:
@@ -28,4 +28,5 @@ def to_tree(model: Parts) -> Tree:
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
         "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Parts) else None,
+        "origin": model.origin and to_tree(model.origin),
     }

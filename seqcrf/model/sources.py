@@ -1,32 +1,31 @@
 """What training draws on besides labels: text, vectors, lexicons and a POS tagger."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from seqcrf import embedding
+from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import PathName, Paths, expand
+from seqcrf.base.files import PathName, expand, open_text
 from seqcrf.embedding import Vectors
-from seqcrf.formats import AS_USUAL, Reading
+from seqcrf.features.privacy import Vocabulary
 from seqcrf.lexicons import read_lexicon
 from seqcrf.lexicons.lexicon import Lexicon
+from seqcrf.model.contents import words_of
 from seqcrf.model.loading import load
+from seqcrf.model.options import Options
 from seqcrf.model.tagger import Model
+from seqcrf.text.normalise import fold
+from seqcrf.text.tokeniser import Tokeniser
 
 WINDOWS = (2, 5)
 _SMALL_TEXT = 1_000_000  # tokens; in less, few words reach word2vec's usual minimum count
 _HUGE_TEXT = 200_000_000  # in more, one epoch is enough, as in De Vine et al.
 
-GivenVectors = PathName | Vectors | Iterable[PathName | Vectors]
-GivenLexicon = PathName | Lexicon
-GivenLexicons = (
-    GivenLexicon
-    | Iterable[GivenLexicon | tuple[str | None, GivenLexicon]]
-    | Mapping[str, GivenLexicon]
-)
+_PUBLISHED = ("vectors", "lexicon", "pos", "vocabulary")  # roles of files that hold no notes
 
 
 @dataclass
@@ -36,6 +35,7 @@ class Sources:
     spaces: list[Vectors] = field(default_factory=list)
     lexicons: list[Lexicon] = field(default_factory=list)
     pos: Model | None = None
+    vocabulary: Vocabulary | None = None
     inputs: list[dict[str, Any]] = field(default_factory=list)  # for the model's history
 
 
@@ -48,45 +48,46 @@ def listed(given: Any) -> list[Any]:
 
 
 def fingerprints(role: str, given: Iterable[Any]) -> list[dict[str, Any]]:
-    """The name and SHA-256 of each file among what was given. Folders stay out of the record."""
-    records = []
-    for path in expand([each for each in given if isinstance(each, str | os.PathLike)]):
-        if path.is_file():
-            with open(path, "rb") as stream:
-                digest = hashlib.file_digest(stream, "sha256").hexdigest()
-            records.append({"role": role, "name": path.name, "sha256": digest})
-    return records
+    """The SHA-256 of each file among what was given. A note's file may be named for its patient, so
+    a name is recorded only if the file was named itself, and is not one of several texts."""
+    named = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    shown = named if len(named) == 1 or role in _PUBLISHED else []
+    return [
+        {"role": role, "name": path.name if path in shown else None, "sha256": file_checksum(path)}
+        for path in expand(named)
+        if path.is_file()
+    ]
 
 
-def learn_vectors(text: embedding.Corpus, seed: int, threads: int | None) -> list[Vectors]:
+def learn_vectors(text: embedding.Corpus, options: Options) -> list[Vectors]:
     """One set of vectors for each of the paper's two windows."""
     usual = embedding.Settings()
     min_count = usual.min_count if len(text) >= _SMALL_TEXT else 2
     epochs = usual.epochs if len(text) <= _HUGE_TEXT else 1
     return [
         text.embed(
-            embedding.Settings(window=window, epochs=epochs, min_count=min_count, seed=seed),
-            threads,
+            embedding.Settings(
+                window=window, epochs=epochs, min_count=min_count, seed=options.seed
+            ),
+            options.threads,
+            options.least_documents,
         )
         for window in WINDOWS
     ]
 
 
-def gather(
-    text: Paths | None = None,
-    vectors: GivenVectors | None = None,
-    lexicons: GivenLexicons | None = None,
-    pos: PathName | Model | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-    reading: Reading = AS_USUAL,
-) -> Sources:
+def gather(options: Options, start: Model | None = None) -> Sources:
     """Read all that was given. Learning from text is slow, so it comes after all that can fail."""
-    texts, spaces = listed(text), listed(vectors)
+    texts, spaces, lexicons, pos = (
+        listed(options.text),
+        listed(options.vectors),
+        options.lexicons,
+        options.pos,
+    )
     given = listed(lexicons.items() if isinstance(lexicons, Mapping) else lexicons)
     named = [each if isinstance(each, tuple) else (None, each) for each in given]
-    terms = [each for _, each in named]
-    roles = {"text": texts, "vectors": spaces, "lexicon": terms, "pos": listed(pos)}
+    roles = {"text": texts, "vectors": spaces, "lexicon": [each for _, each in named]}
+    roles |= {"pos": listed(pos), "vocabulary": listed(options.vocabulary)}
     sources = Sources(inputs=[each for role in roles.items() for each in fingerprints(*role)])
     if pos is not None:
         sources.pos = pos if isinstance(pos, Model) else load(pos)
@@ -96,10 +97,37 @@ def gather(
             )
     for name, each in named:
         sources.lexicons.append(each if isinstance(each, Lexicon) else read_lexicon(each, name))
+    if options.vocabulary is not None:
+        terms = start.knowledge.lexicons if start else tuple(sources.lexicons)
+        sources.vocabulary = _vocabulary(options.vocabulary, options.encoding, terms)
+        for role, model in ("POS model", sources.pos), ("model to start from", start):
+            if model:
+                _check_words(role, model, sources.vocabulary)
     sources.spaces = [v if isinstance(v, Vectors) else embedding.read_vectors(v) for v in spaces]
     if texts:
-        unlabelled = replace(reading, format=None)  # the format is the labelled corpus's
-        with embedding.Corpus.from_files(texts, threads=threads, reading=unlabelled) as corpus:
-            narrow, wide = learn_vectors(corpus, seed, threads)
+        with embedding.Corpus.from_files(
+            texts, threads=options.threads, reading=options.text_reading
+        ) as corpus:
+            narrow, wide = learn_vectors(corpus, options)
         sources.spaces = [narrow, *sources.spaces, wide]
     return sources
+
+
+def _vocabulary(path: PathName, encoding: str | None, lexicons: tuple[Lexicon, ...]) -> Vocabulary:
+    """Every word in the file, however it is laid out, both whole and as the tokeniser cuts it."""
+    with open_text(path, encoding) as stream:
+        text = stream.read()
+    words = {*text.split(), *Tokeniser().split([text]).words()}
+    if not words and not lexicons:
+        raise InputError("this vocabulary is empty; list the words that the model may hold", path)
+    return Vocabulary(frozenset(map(fold, words)), lexicons)
+
+
+def _check_words(role: str, model: Model, vocabulary: Vocabulary) -> None:
+    """A model that becomes part of the new one brings all its words with it."""
+    words = words_of(model)
+    if len(strays := (~vocabulary.allows(words)).nonzero()[0]):
+        raise InputError(
+            f"the {role} holds {len(strays):,} words outside the vocabulary, such as "
+            f"{words[strays[-1]]!r}; train it with the same --vocabulary"
+        )

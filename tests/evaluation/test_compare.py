@@ -14,6 +14,7 @@ from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.evaluation.folds import deal
 from seqcrf.evaluation.significance import five_by_two, paired_bootstrap
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
 
 QUICK = {"max_iterations": 8, "threads": 1}
@@ -86,7 +87,9 @@ def test_no_split_is_tested_on_labels_that_it_was_trained_on():
         Document(text, text, [Span(at, at + 4, "AB"[i % 2]) for at in (4, 13)])
         for i, text in enumerate(texts * 2)
     ]
-    experiment = Experiment(documents, documents[:40], Sources(), {}, Cache(None), threads=1)
+    experiment = Experiment(
+        documents, documents[:40], Sources(), {}, Cache(None), Options(min_documents=1)
+    )
     system = System("", ("word", "window"))
     assert seqcrf.evaluate(documents[:40], experiment.held_out(system)).f1 == 1
     assert seqcrf.evaluate(documents, experiment.cross_validated(system, 4)).f1 < 0.6

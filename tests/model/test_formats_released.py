@@ -10,12 +10,11 @@ from pathlib import Path
 import pytest
 
 import seqcrf
-from seqcrf.model.saving import FORMAT
 
 RELEASED = Path(__file__).parent / "released"
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+@pytest.mark.parametrize("number", [1])
 def test_a_released_tagger(number, tmp_path):
     packed = (RELEASED / f"format-{number}.seqcrf.gz").read_bytes()
     (tmp_path / "model").write_bytes(gzip.decompress(packed))

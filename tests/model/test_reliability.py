@@ -108,7 +108,7 @@ def test_ever_new_words_take_no_more_memory(model_file, monkeypatch, length, wor
         for _ in model.tag_many((b" ".join(map(bytes, each)).decode() for each in drawn), 1):
             pass
 
-    run(seqcrf.load(model_file), 1)
+    seqcrf.load(model_file).tag("She has hypertension.")  # loads every kernel
     few, many = (peak_bytes(run, seqcrf.load(model_file), count) for count in (15, 75))
     assert many < 1.3 * few
 

@@ -3,6 +3,7 @@ import io
 import os
 import random
 import zipfile
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -110,7 +111,7 @@ def test_pickles_and_compressed_entries_are_refused(model_file, tmp_path):
         ):
             for name in old.namelist():
                 new.writestr(name, swaps.get(name, old.read(name)))
-        with pytest.raises(InputError, match="allow_pickle" if swaps else "packed again"):
+        with pytest.raises(InputError, match="other than numbers" if swaps else "packed again"):
             seqcrf.load(tmp_path / "m")
 
 
@@ -129,3 +130,15 @@ def test_a_full_disk_leaves_the_old_model(model, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         model.save(tmp_path / "m")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["the old model"]
+
+
+@pytest.mark.parametrize("fault", [MemoryError(), OSError(5, "Input/output error"), TypeError()])
+@pytest.mark.parametrize(
+    "place", ["seqcrf.model.scorer.lookup_for", "seqcrf.lexicons.lexicon.Trie"]
+)
+def test_a_fault_of_the_program_or_machine_is_not_called_damage(
+    full_file, monkeypatch, place, fault
+):
+    monkeypatch.setattr(place, Mock(side_effect=fault))
+    with pytest.raises(type(fault)):
+        seqcrf.load(full_file)

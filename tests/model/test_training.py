@@ -6,7 +6,6 @@ import pytest
 import seqcrf
 from seqcrf import Document, InputError, Span
 from seqcrf.embedding import Vectors
-from seqcrf.model import checkpoint
 from seqcrf.model.corpus import prepare
 
 
@@ -71,38 +70,3 @@ def test_anyones_vectors_serve_even_if_they_know_no_training_word(notes):
     strange = Vectors(["Ωmega", "zz"], np.array([[1e30, 0, 1], [0, 0, 0]]))
     model = seqcrf.train(notes[:5], vectors=strange, features="ADGHJKLM", max_iterations=20)
     assert "hypertension" in [span.text for span in model.tag(notes[0].text + " Ωmega zz").spans]
-
-
-def test_a_warm_start_keeps_the_features_and_goes_on_from_the_weights(full_model, notes):
-    again = seqcrf.train(notes[:40], start=full_model)
-    assert again.plan == full_model.plan
-    assert again.history["losses"][0] == pytest.approx(full_model.history["losses"][-1], rel=1e-3)
-    with pytest.raises(InputError, match="brings its own features"):
-        seqcrf.train(notes, start=full_model, features="A")
-
-
-def test_a_warm_start_takes_new_words_and_labels(model, notes):
-    more = [*notes, Document("x", "Seen in Oslo.", [Span(8, 12, "a place")])]
-    cold, warm = (seqcrf.train(more, start=start).history["losses"] for start in (None, model))
-    assert warm[0] < cold[0] / 3
-    assert warm[-1] == pytest.approx(cold[-1], rel=1e-2)
-
-
-def test_ctrl_c_leaves_a_checkpoint_to_go_on_from(notes, tmp_path, monkeypatch):
-    note, calls = checkpoint.Checkpoint.__call__, []
-
-    def interrupt(self, latest):
-        note(self, latest)
-        calls.append(1)
-        if len(calls) == 12:
-            raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoint, "WORTH_KEEPING", 0)
-        patch.setattr(checkpoint.Checkpoint, "__call__", interrupt)
-        seqcrf.train(notes, merge_labels="X", c2=0.5, checkpoint=tmp_path / "kept")
-    kept = seqcrf.load(tmp_path / "kept").history
-    assert (kept["stopped"], len(kept["losses"])) == ("interrupted", 13)
-    resumed = seqcrf.train(notes, start=tmp_path / "kept")
-    assert (resumed.labels, resumed.history["penalty"]["c2"]) == (["X"], 0.5)
-    assert resumed.history["losses"][0] == pytest.approx(kept["losses"][-1], rel=0.02)

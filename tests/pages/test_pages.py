@@ -43,7 +43,7 @@ def site(tmp_path_factory):
     results = {
         "report": seqcrf.report(gold, rich_model.tag_many(gold)),
         "comparison": seqcrf.compare(
-            gold, ["A", "K"], embeddings=embeddings, folds=2, t_test=False
+            gold, ["A", "K"], embeddings=embeddings, folds=2, min_documents=1, t_test=False
         ),
         "explanation": seqcrf.explain(rich_model, texts[0]),
         "model": seqcrf.inspect(rich_model),

@@ -11,8 +11,8 @@ from seqcrf.formats.dispatch.detect import format_named
 from seqcrf.formats.dispatch.reading import stream
 
 
-def pieces_of_files(paths: files.Paths, reading: Reading, size: int) -> Iterator[str]:
-    """The text in pieces of at most `size` characters, with a line end after each document.
+def pieces_of_files(paths: files.Paths, reading: Reading, size: int) -> Iterator[str | None]:
+    """The text in pieces of at most `size` characters, with None after each document.
 
     A file whose suffix names a corpus format gives its documents' text without the markup.
     """
@@ -24,13 +24,13 @@ def pieces_of_files(paths: files.Paths, reading: Reading, size: int) -> Iterator
                 yield from (
                     document.text[at : at + size] for at in range(0, len(document.text), size)
                 )
-                yield "\n"
+                yield None
 
 
-def _pieces_of_plain(path: Path, encoding: str | None, size: int) -> Iterator[str]:
+def _pieces_of_plain(path: Path, encoding: str | None, size: int) -> Iterator[str | None]:
     with files.open_text(path, encoding) as text:
         while piece := text.read(size):
             if "\0" in piece:
                 raise InputError("not plain text (it has NUL bytes); save it as UTF-8", path)
             yield piece
-    yield "\n"
+    yield None

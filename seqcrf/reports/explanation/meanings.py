@@ -6,6 +6,7 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints
 from seqcrf.features.templates import subject_of
+from seqcrf.model.contents import words_of
 from seqcrf.model.tagger import Model
 
 if TYPE_CHECKING:  # a model with no clusters need not load their code
@@ -25,9 +26,7 @@ def vocabulary(model: Model, clusters: "Clusters", name: str) -> list[str]:
     """The words with vectors, the commonest first; if there are none, those with weights."""
     if clusters.spaces:
         return _space(clusters, name).words
-    extractor, weights = model.scorer.extractor, model.weights
-    parts = (extractor.parts(key, weights.strings) for key in weights.keys.tolist())
-    return sorted({value for template, _, value in parts if template == "word"})
+    return words_of(model)
 
 
 class Meanings:

@@ -11,7 +11,7 @@ from seqcrf.formats import Reading
 from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
 from seqcrf.reports.inspection.of_corpus import inspect_corpus
-from seqcrf.reports.inspection.of_model import inspect_model
+from seqcrf.reports.inspection.of_model import inspect_model, inspect_strings
 from seqcrf.reports.inspection.of_vectors import inspect_vectors
 from seqcrf.reports.inspection.result import Inspection
 
@@ -22,16 +22,22 @@ def inspect(
     words: Sequence[str] = (),
     format: str | None = None,
     *,
+    strings: bool = False,
     encoding: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
 ) -> Inspection:
-    """`top` is the length of each list; `words` are those whose neighbours to show in vectors."""
+    """`top` is the length of each list; `words` are those whose neighbours to show in vectors.
+    With `strings`, a model gives every string that its file holds."""
     if not isinstance(given, Model | Vectors) and format is None:
         if is_model_file(given):
             given = load(given)
         elif is_vector_file(given):
             given = read_vectors(given)
+    if strings:
+        if not isinstance(given, Model):
+            raise InputError("only a model's strings can be listed; give a model")
+        return inspect_strings(given)
     if isinstance(given, Vectors):
         return inspect_vectors(given, top, words)
     if words:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from seqcrf.base.tabulation import Cell, Table
+from seqcrf.model.contents import strings_of
 from seqcrf.model.tagger import Model
 from seqcrf.reports.explanation.meanings import Meanings
 from seqcrf.reports.inspection.result import FACTS, LOSS, Inspection
@@ -17,7 +18,7 @@ def _flattened(name: str, value: Any) -> Iterable[list[Cell]]:
         for key, inner in value.items():
             yield from _flattened(f"{name} {key}".strip(), inner)
     elif isinstance(value, list):
-        yield [name, ", ".join(map(str, value))]
+        yield [name.replace("_", " "), ", ".join(map(str, value))]
     elif value is not None:
         yield [name.replace("_", " "), value]
 
@@ -55,6 +56,11 @@ def inspect_model(model: Model, top: int) -> Inspection:
         _transitions(model, top),
     ]
     return Inspection("model", tables, losses)
+
+
+def inspect_strings(model: Model) -> Inspection:
+    rows: list[list[Cell]] = list(map(list, strings_of(model)))
+    return Inspection("model", [Table("Strings", ("place", "string"), rows)])
 
 
 def _strongest_features(model: Model, top: int) -> Table:

@@ -1,0 +1,72 @@
+"""Putting a model's weights together from rows of attributes, and taking them apart again."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from seqcrf.base.arrays import Ints
+from seqcrf.crf.attributes import Matrix
+from seqcrf.features.batch import Strings
+from seqcrf.features.extractor import Extractor
+from seqcrf.features.templates import CODE_BITS, STRING_BITS
+from seqcrf.model.tagger import Model
+from seqcrf.model.weights import Weights
+from seqcrf.native.tables import KeyTable
+
+Rows = tuple[Ints, Matrix]  # attributes' keys, and their weights for each label
+
+
+def _strings_in(keys: Ints, extractor: Extractor) -> Iterator[tuple[Ints, int, Ints]]:
+    """For each half of a code: the keys with a string there, its lowest bit, and its number."""
+    held = np.array([extractor.template(slot).strings for slot in range(len(extractor.slots))])
+    for half in 0, 1:
+        (own,) = (held[keys >> CODE_BITS] > half).nonzero()
+        yield own, half * STRING_BITS, keys[own] >> half * STRING_BITS & (1 << STRING_BITS) - 1
+
+
+def _renumbered(keys: Ints, extractor: Extractor, numbers: Ints) -> Ints:
+    """The keys, with each string i in them replaced by numbers[i]."""
+    changed = keys.copy()
+    for own, shift, old in _strings_in(keys, extractor):
+        changed[own] += numbers[old] - old << shift
+    return changed
+
+
+def label_map(model: Model, labels: Sequence[str]) -> Matrix:
+    """The model's labels x these, with 1 where two are the same."""
+    return Matrix(np.equal.outer(model.coding.labels, labels).astype(float))
+
+
+def learnt_rows(model: Model, strings: Strings, labels: Sequence[str]) -> Rows:
+    """A model's weights, less the fixed ones, for other numberings of strings and labels."""
+    extractor, weights = model.scorer.extractor, model.weights
+    learnt = ~np.isin(weights.keys >> CODE_BITS, extractor.second_pass_slots[:, 0])
+    keys = _renumbered(weights.keys[learnt], extractor, strings.codes(weights.strings))
+    return keys, weights.matrix(model.chain.labels)[learnt] @ label_map(model, labels)
+
+
+def summed_at(wanted: Ints, parts: Sequence[Rows]) -> Matrix:
+    """For each of some distinct keys, the sum of the parts' rows that have it."""
+    keys = np.concatenate([keys for keys, _ in parts])
+    places = KeyTable(wanted).find(keys)
+    (rows,) = (places >= 0).nonzero()
+    choice = Matrix((np.ones(len(rows)), (places[rows], rows)), (len(wanted), len(keys)))
+    return choice @ sparse.vstack([states for _, states in parts], format="csr")
+
+
+def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -> Weights:
+    """The sum of the parts. It holds no weight of 0, and no string that no weight needs."""
+    keys = KeyTable(np.concatenate([keys for keys, _ in parts])).keys
+    states = summed_at(keys, parts)
+    states.eliminate_zeros()
+    (kept,) = np.diff(states.indptr).nonzero()
+    needed = np.concatenate([numbers for *_, numbers in _strings_in(keys[kept], extractor)])
+    # In the order met, a model's words would spell out its first training sentences.
+    order = sorted(np.unique(needed).tolist(), key=strings.__getitem__)
+    numbers = np.zeros(len(strings), np.int64)
+    numbers[order] = np.arange(len(order))
+    final = _renumbered(keys[kept], extractor, numbers)
+    states = states[kept[final.argsort()]].sorted_indices()
+    bounds, labels = states.indptr.astype(np.int32), states.indices.astype(np.int16)
+    return Weights(np.sort(final), bounds, labels, states.data, [strings[each] for each in order])
