@@ -256,8 +256,8 @@ def block_work(labels):
 
 
 def training_work(labels):
-    """The design visits each weight of each token's attributes, there and back. L-BFGS combines
-    its 2 m + 1 float32 rows, then multiplies three of them by all, beside four float64 rows."""
+    """The sweep visits each weight of each token's attributes, there and back. L-BFGS combines
+    its 2 m + 1 rows, then multiplies three of them by all, beside six other rows."""
     tokens = 100_000
     matrix, sequences = (
         attributes_of(tokens, 20, 200_000),
@@ -274,9 +274,9 @@ def training_work(labels):
     yield Work(f"all scores and the gradient, {labels} labels", run, (tokens, "token"), *counted)
 
     state, rows = State(lambda *_: 0.0, x, np.zeros(n), MEMORIES, Workers(1)), 2 * MEMORIES + 1
-    counted = (4 * rows * n, "float64"), (8 * rows + 48) * n, (4 * rows + 40) * n
+    counted = (4 * rows * n, "float64"), (16 * rows + 64) * n, (8 * rows + 48) * n
     name = f"L-BFGS iteration, {labels} labels"
-    yield Work(name, lambda: (state.aim(), state.try_step(1.0)), (n, "weight"), *counted)
+    yield Work(name, lambda: (state.set_direction(), state.try_step(1.0)), (n, "weight"), *counted)
 
 
 def tokeniser_work():

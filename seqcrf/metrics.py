@@ -29,7 +29,7 @@ def flatten(y: Labelled) -> list[Any]:
 def flat_accuracy_score(
     y_true: Labelled, y_pred: Labelled, sample_weight: ArrayLike | None = None
 ) -> float:
-    matches, _, true = _Counts(y_true, y_pred, sample_weight).of(None).sum(axis=1)
+    matches, _, true = LabelCounts(y_true, y_pred, sample_weight).of(None).sum(axis=1)
     return float(matches / true)
 
 
@@ -70,7 +70,7 @@ def flat_fbeta_score(
     """One number, or with average=None an array with one for each label."""
     if average not in _AVERAGES:
         raise InputError(f"average is {average!r}; use one of {_AVERAGES}")
-    counts = _Counts(y_true, y_pred, sample_weight)
+    counts = LabelCounts(y_true, y_pred, sample_weight)
     if average == "binary":
         if len({*counts.labels, pos_label}) > 2:
             raise InputError(
@@ -78,7 +78,7 @@ def flat_fbeta_score(
                 "average, such as 'weighted'"
             )
         labels = [pos_label]
-    return _score(counts.of(labels), beta, average, zero_division)
+    return f_beta(counts.of(labels), beta, average, zero_division)
 
 
 def flat_classification_report(
@@ -93,7 +93,7 @@ def flat_classification_report(
     zero_division: str | float = "warn",
 ) -> Any:
     """A table of each label's scores and their averages, as text or as a dict."""
-    counts = _Counts(y_true, y_pred, sample_weight)
+    counts = LabelCounts(y_true, y_pred, sample_weight)
     chosen = counts.labels if labels is None else list(labels)
     names = list(map(str, chosen if target_names is None else target_names))
     if len(names) != len(chosen):
@@ -101,7 +101,7 @@ def flat_classification_report(
     table = counts.of(chosen)
 
     def scores(average: str | None) -> list[Any]:
-        return [_score(table, beta, average, zero_division) for beta in (0.0, np.inf, 1.0)]
+        return [f_beta(table, beta, average, zero_division) for beta in (0.0, np.inf, 1.0)]
 
     whole = int if sample_weight is None and not output_dict else float
     rows: list[Any] = list(zip(names, *scores(None), map(whole, table[2]), strict=True))
@@ -145,7 +145,9 @@ def _aligned(y_true: Labelled, y_pred: Labelled) -> tuple[list[list[Any]], list[
     return true, predicted
 
 
-class _Counts:
+class LabelCounts:
+    """The tally behind every score here, and behind those of the training log."""
+
     def __init__(self, y_true: Labelled, y_pred: Labelled, sample_weight: ArrayLike | None) -> None:
         true, predicted = map(flatten, _aligned(y_true, y_pred))
         self.labels = sorted({*true, *predicted} - {None})
@@ -169,7 +171,7 @@ class _Counts:
         return self._table[:, [self._numbers.get(label, -1) for label in chosen]]
 
 
-def _score(table: Floats, beta: float, average: str | None, zero_division: str | float) -> Any:
+def f_beta(table: Floats, beta: float, average: str | None, zero_division: str | float) -> Any:
     """F-beta, which is precision at 0 and recall at infinity."""
     matches, predicted, true = table.sum(axis=1, keepdims=True) if average == "micro" else table
     if beta == np.inf:

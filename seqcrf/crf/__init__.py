@@ -18,12 +18,14 @@ from seqcrf.crf.inference.viterbi import viterbi
 if TYPE_CHECKING:
     from seqcrf.crf.attributes import Attributes
     from seqcrf.crf.data import Data
+    from seqcrf.crf.objective import LogLoss
     from seqcrf.crf.training import train
 
 __all__ = [
     "Attributes",
     "Chain",
     "Data",
+    "LogLoss",
     "Penalty",
     "Sequences",
     "Stopping",
@@ -31,4 +33,6 @@ __all__ = [
     "train",
     "viterbi",
 ]
-__getattr__ = lazy_names(__name__, Attributes="attributes", Data="data", train="training")
+__getattr__ = lazy_names(
+    __name__, Attributes="attributes", Data="data", LogLoss="objective", train="training"
+)

@@ -9,11 +9,27 @@ from scipy import sparse
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
-from seqcrf.crf.checks import check_array, check_finite, described
+from seqcrf.crf.checks import check_finite, described
+from seqcrf.native.inputs import numbers
 
 Matrix: TypeAlias = sparse.csr_array
 
 _ORDINARY = 10  # values up to this size need no scaling
+
+
+def check_matrix(name: str, matrix: Matrix, shape: tuple[int, ...]) -> None:
+    """SciPy takes a matrix's three arrays on trust, and so do kernels."""
+    if (
+        not isinstance(matrix, sparse.csr_array)
+        or matrix.shape != shape
+        or matrix.dtype.kind not in "biuf"
+    ):
+        raise InputError(f"`{name}` must be a csr_array of real numbers, of shape {shape}")
+    columns = matrix.indices
+    outside = len(columns) and not 0 <= columns.min() <= columns.max() < shape[1]
+    if outside or (np.diff(matrix.indptr) < 0).any():
+        raise InputError(f"`{name}` has an entry outside its shape {shape}; mend its indices")
+    check_finite(name, matrix.data)
 
 
 @dataclass(frozen=True)
@@ -30,17 +46,35 @@ class Attributes:
     dense: Floats | None = None  # float32 (tokens, d); unless said, methods leave these out
 
     def __post_init__(self) -> None:
-        dense, tokens = self.dense, self.direct.shape[0]
-        if dense is None:
-            return
-        if not isinstance(dense, np.ndarray) or dense.dtype != np.float32 or dense.ndim != 2:
+        for name in "direct", "uses", "bundles":
+            if not isinstance(part := getattr(self, name), sparse.csr_array) or part.ndim != 2:
+                raise InputError(
+                    f"`{name}` is {described(part)}; give a 2-D csr_array, or use Attributes.plain"
+                )
+        (tokens, count), dense = self.direct.shape, self.dense
+        if (*self.uses.shape, count) != (tokens, *self.bundles.shape):
+            raise InputError(
+                "direct must be tokens x attributes, uses tokens x bundles, and bundles bundles x "
+                "attributes"
+            )
+        if dense is not None and not (
+            isinstance(dense, np.ndarray) and dense.dtype == np.float32 and dense.ndim == 2
+            and len(dense) == tokens and dense.shape[1]
+        ):  # fmt: skip
             raise InputError(f"`dense` is {described(dense)}; give float32, a row for each token")
-        check_array("dense", dense, "f", (tokens, dense.shape[1]))
-        check_finite("dense", dense)
+
+    def check_entries(self) -> None:
+        for name in "direct", "uses", "bundles":
+            check_matrix(name, getattr(self, name), getattr(self, name).shape)
+        if self.dense is not None:
+            check_finite("dense", self.dense)
 
     @classmethod
     def plain(cls, matrix: Matrix) -> "Attributes":
-        direct = Matrix(matrix, dtype=np.float64)
+        given = matrix if sparse.issparse(matrix) else numbers(matrix, "the matrix")
+        if given.ndim != 2 or given.dtype.kind not in "biuf":
+            raise InputError(f"the matrix has shape {given.shape}; give real tokens x attributes")
+        direct = Matrix(given, dtype=np.float64)
         return cls(direct, Matrix((direct.shape[0], 0)), Matrix((0, direct.shape[1])))
 
     @property

@@ -6,18 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from seqcrf.base.arrays import Floats, round_up
+from seqcrf.base.arrays import Floats, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.checks import described
+from seqcrf.crf.inference.blocked import BlockedMatrix, in_blocks
 from seqcrf.crf.inference.lanes import LANES, Sequences
-from seqcrf.crf.inference.steps import Steps, in_blocks
+from seqcrf.native.inputs import numbers
 
 
 class Potentials(NamedTuple):
     matrix: Floats  # exp(transitions - shift)
     shift: float
-    forward: Steps  # the matrix
-    backward: Steps  # its transpose
+    forward: BlockedMatrix  # the matrix
+    backward: BlockedMatrix  # its transpose
 
 
 class Chain:
@@ -25,14 +26,20 @@ class Chain:
     first and as the last label. Minus infinity forbids."""
 
     def __init__(self, transitions: ArrayLike, edges: ArrayLike | None = None) -> None:
-        self.transitions = np.array(transitions, np.float64, order="C", ndmin=2)
+        self.transitions = np.array(
+            numbers(transitions, "transitions"), np.float64, order="C", ndmin=2
+        )
         self.labels = labels = len(self.transitions)
-        self.edges = np.zeros((2, labels)) if edges is None else np.array(edges, np.float64)
-        if self.transitions.shape != (labels, labels) or self.edges.shape != (2, labels):
+        self.edges = (
+            np.zeros((2, labels)) if edges is None else numbers(edges, "edges").astype(float)
+        )
+        if not labels or self.transitions.shape != (labels,) * 2 or self.edges.shape != (2, labels):
             raise InputError("transitions must be labels x labels, and edges 2 x labels")
+        if not (self.transitions.max() < np.inf and self.edges.max() < np.inf):
+            raise InputError("a chain's score is NaN or plus infinity; only minus infinity forbids")
 
     @cached_property
-    def steps(self) -> Steps:
+    def blocked(self) -> BlockedMatrix:
         return in_blocks(self.transitions, self.transitions != -np.inf)
 
     @cached_property
@@ -50,10 +57,12 @@ class Chain:
         return Potentials(matrix, shift, in_blocks(matrix, allowed), in_blocks(matrix.T, allowed.T))
 
     @cached_property
-    def padded_edges(self) -> Floats:
-        edges = np.zeros((2, round_up(self.labels, LANES)))
-        edges[:, : self.labels] = self.edges
-        return edges
+    def table(self) -> Floats:
+        """The transitions, and below them the two rows of edges, padded with minus infinity."""
+        table = aligned_zeros((self.labels + 2, round_up(self.labels, LANES)))
+        table[:] = -np.inf
+        table[:, : self.labels] = np.vstack([self.transitions, self.edges])
+        return table
 
     def change_to(self, transitions: Floats) -> Floats:
         """What must be added to this chain's transitions to give those; 0 where either forbids."""
@@ -62,6 +71,8 @@ class Chain:
 
     def check(self, scores: Floats, sequences: Sequences) -> None:
         """Scores may have more columns than labels; the rest are padding."""
+        if not isinstance(sequences, Sequences):
+            raise InputError(f"`sequences` is {described(sequences)}; give Sequences(bounds)")
         if (
             not isinstance(scores, np.ndarray)
             or scores.dtype != np.float64

@@ -15,9 +15,9 @@ def described(value: Any) -> str:
 
 
 def check_array(name: str, value: Any, kinds: str, shape: tuple[int, ...]) -> None:
-    """`kinds` are NumPy's letters: "iu" for whole numbers, and "biuf" for any."""
+    """`kinds` are NumPy's letters: "b" for flags, "iu" for whole numbers, and "biuf" for any."""
     if not isinstance(value, np.ndarray) or value.dtype.kind not in kinds or value.shape != shape:
-        wanted = "numbers" if "f" in kinds else "whole numbers"
+        wanted = {"b": "booleans", "iu": "whole numbers"}.get(kinds, "numbers")
         raise InputError(
             f"`{name}` is {described(value)}; give an array of {wanted}, of shape {shape}"
         )
@@ -38,3 +38,10 @@ def check_weights(weights: Floats, sequences: int) -> None:
     check_array("weights", weights, "biuf", (sequences,))
     if sequences and not 0 <= weights.min() <= weights.max() < np.inf:
         raise InputError("give each sequence one finite weight, 0 or more")
+
+
+def no_labelling(sequence: int) -> InputError:
+    return InputError(
+        f"sequence {sequence} has a score that is NaN or plus infinity, or no labelling that is "
+        "allowed; mend its scores, or allow more transitions"
+    )

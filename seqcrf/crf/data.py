@@ -7,12 +7,19 @@ from scipy import sparse
 
 from seqcrf.base.arrays import Bools, Floats, Ints, owners_of
 from seqcrf.base.errors import InputError
-from seqcrf.crf.attributes import Attributes, Matrix
+from seqcrf.crf.attributes import Attributes, Matrix, check_matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.checks import check_array, check_finite, check_labels, check_weights
+from seqcrf.crf.checks import check_array, check_finite, check_labels, check_weights, described
 from seqcrf.crf.inference.lanes import Sequences
 
+Start = tuple[Matrix, Floats] | None  # states and transitions
+
 UNKNOWN = -1  # a gold label that is not known, and so is summed out
+
+
+def pin(scores: Floats, given: Ints) -> None:
+    """Rule out all but the given label, at each token that has one."""
+    scores[(given[:, None] != UNKNOWN) & (given[:, None] != np.arange(scores.shape[1]))] = -np.inf
 
 
 def check_labelling(gold: Ints, sequences: Sequences, labels: int, weights: Floats | None) -> None:
@@ -43,6 +50,10 @@ class Data:
     base: Floats | None = None  # (tokens, labels), added to the emission scores
 
     def __post_init__(self) -> None:
+        for name, kind in ("attributes", Attributes), ("sequences", Sequences), ("rules", Chain):
+            if not isinstance(given := getattr(self, name), kind):
+                raise InputError(f"`{name}` is {described(given)}; give a crf.{kind.__name__}")
+        self.attributes.check_entries()
         gold, rules, tokens = self.gold, self.rules, self.sequences.tokens
         if not 0 < tokens == self.attributes.direct.shape[0]:
             raise InputError("give one or more tokens, each with a label and a row of attributes")
@@ -78,6 +89,33 @@ class Support:
     # (sets, labels). If given, `states` has a further column for each set of labels, and a weight
     # there adds to all of that set's labels, times these factors.
     shared: Floats | None = None
+
+    def check(self, data: Data) -> None:
+        labels, sets = data.rules.labels, 0 if self.shared is None else len(self.shared)
+        if self.shared is not None:
+            check_array("shared", self.shared, "biuf", (sets, labels))
+            check_finite("shared", self.shared)
+        check_array("transitions", self.transitions, "b", (labels, labels))
+        check_matrix("states", self.states, (data.attributes.sparse_count, labels + sets))
+        if self.states.data.min(initial=0) < 0:
+            raise InputError("the support's `states` must hold counts, 0 or more")
+
+
+def checked_support(data: Data, support: Support | None, start: Start) -> Support:
+    """The support to train with, once it and the start are known to fit the data."""
+    if support:
+        support.check(data)
+    if start:
+        _check_start(*start, data)
+    return support or seen_support(data)
+
+
+def _check_start(states: Matrix, transitions: Floats, data: Data) -> None:
+    labels = data.rules.labels
+    check_matrix("start[0]", states, (data.attributes.count, labels))
+    check_array("start[1]", transitions, "biuf", (labels, labels))
+    if not transitions.max() < np.inf:
+        raise InputError("`start[1]` holds NaN or plus infinity; give a fit's transitions")
 
 
 def seen_support(data: Data) -> Support:

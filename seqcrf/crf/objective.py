@@ -20,7 +20,7 @@ from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.settings import Penalty
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import UNKNOWN, Data, check_labelling, pair_counts
+from seqcrf.crf.data import UNKNOWN, Data, check_labelling, pair_counts, pin
 from seqcrf.crf.emissions.sweep import Emissions
 from seqcrf.crf.inference.forward_backward import forward_backward
 from seqcrf.crf.inference.lanes import Sequences
@@ -68,7 +68,7 @@ class LogLoss:
         check_labelling(gold, sequences, labels, weights)
         self._sequences, self._labels = sequences, labels
         self._weights = np.ones(len(sequences)) if weights is None else weights.astype(float)
-        self._partial = gold[:, None] if (gold == UNKNOWN).any() else None
+        self._partial = gold if (gold == UNKNOWN).any() else None
         if self._partial is None:
             amounts = self._weights.repeat(sequences.lengths)
             gold = gold.astype(np.int64, copy=False)
@@ -95,8 +95,8 @@ class LogLoss:
             log_z, expected_pairs, _ = forward_backward(scores, *given)
             _take_gold(scores, *self._gold)
             return (log_z * self._weights).sum() - gold_score, expected_pairs - self._gold_pairs
-        fits = (self._partial == UNKNOWN) | (self._partial == np.arange(scores.shape[1]))
-        fitting_scores = np.where(fits, scores, -np.inf)
+        fitting_scores = scores.copy()
+        pin(fitting_scores, self._partial)
         free, fitting = forward_backward(scores, *given), forward_backward(fitting_scores, *given)
         scores -= fitting_scores
         losses = (free.log_z - fitting.log_z) * self._weights

@@ -12,7 +12,7 @@ from seqcrf.base.progress import Bar
 from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import Data, Support, seen_support
+from seqcrf.crf.data import Data, Start, Support, checked_support
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.lbfgs.minimise import MEMORIES
@@ -33,15 +33,20 @@ def train(
     stopping: Stopping = Stopping(),
     support: Support | None = None,
     threads: int | None = None,
-    start: tuple[Matrix, Floats] | None = None,
+    start: Start = None,
     memories: int = MEMORIES,
     callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
+    *,
+    easing: bool = True,
+    rescaling: bool = True,
 ) -> Fit:
     """`start` is (states, transitions) as a `Fit` has them; without it, weights start at zero.
 
     After each iteration `callback` gets the losses, and a function that gives the fit so far.
+    `easing` (lbfgs/minimise.py) and `rescaling` (variables.py) depart from the papers. They shorten
+    the way to the minimum, and do not move it.
     """
-    variables = Variables(data, support or seen_support(data))
+    variables = Variables(data, checked_support(data, support, start), rescaling)
     first = variables.nearest(*start) if start else np.zeros(len(variables))
 
     def fit_at(x: Floats, losses: list[float], reason: str = "interrupted") -> Fit:
@@ -54,6 +59,8 @@ def train(
 
     with Workers(threads) as workers, Bar("Training") as bar:
         objective = Objective(data, variables, penalty, workers)
-        result = lbfgs.minimise(objective, first, stopping, objective.l1, memories, workers, report)
+        result = lbfgs.minimise(
+            objective, first, stopping, objective.l1, memories, workers, report, easing=easing
+        )
     del objective  # makes room for the weights
     return fit_at(result.x, result.losses, result.reason)

@@ -1,7 +1,8 @@
 """The optimiser's variables x, and the weights that they stand for: w = unit * x.
 
 They differ in two ways, and neither moves the minimum. Attributes with identical columns have
-equal weights there, so such duplicates share one variable. And the unit of a common attribute, or
+equal weights all along, so such duplicates share one variable; its unit keeps every length and
+angle, and with them every step of L-BFGS. And with `rescaling`, the unit of a common attribute, or
 of one with large values, is smaller, which evens out the curvature and saves iterations.
 """
 
@@ -21,7 +22,7 @@ _STRETCH, _USUAL_COUNT = 0.15, 100
 class Variables:
     """First those of the sparse attributes, then `dense`, and then `pairs`, the transitions'."""
 
-    def __init__(self, data: Data, support: Support) -> None:
+    def __init__(self, data: Data, support: Support, rescaling: bool = True) -> None:
         self._family = family = _families(data, support.states)
         self._rules, self._transitions = data.rules, support.transitions
         # Families are numbered as first seen, so each one's first attribute sets a new record.
@@ -40,6 +41,8 @@ class Variables:
         )
         pair_units = _unit(data.pair_counts()[support.transitions])
         self.unit = np.concatenate([sparse_units, dense_units.ravel(), pair_units])
+        if not rescaling:
+            self.unit[:] = 1
         self.unit /= np.sqrt(self.copies())
 
     def __len__(self) -> int:

@@ -19,7 +19,7 @@ from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.estimator.examples import MOST_LABELS
 from seqcrf.estimator.names import Names
-from seqcrf.estimator.weights import Weights
+from seqcrf.estimator.weights import NamedWeights
 
 MAGIC = b"lCRF"
 _KIND, _VERSION = b"FOMC", 100
@@ -27,7 +27,7 @@ _FEATURE = np.dtype([("kind", "<u4"), ("source", "<u4"), ("label", "<u4"), ("wei
 _LARGEST = 1e100
 
 
-def read(path: PathName) -> Weights:
+def read(path: PathName) -> NamedWeights:
     """Raises Damage for a damaged file."""
     try:
         return _parse(Path(path).read_bytes())
@@ -35,7 +35,7 @@ def read(path: PathName) -> Weights:
         raise Damage("a part of it lies past its end") from None
 
 
-def _parse(content: bytes) -> Weights:
+def _parse(content: bytes) -> NamedWeights:
     _, size, kind, version, _, *counts = struct.unpack_from("<4sI4s7I", content)
     label_count, attribute_count, features_at, labels_at, attributes_at = counts
     if (kind, version) != (_KIND, _VERSION):
@@ -64,7 +64,7 @@ def _parse(content: bytes) -> Weights:
         return Matrix((own["weight"].astype(np.float64), places), (sources, label_count))
 
     chain = Chain(matrix(1, label_count).toarray())
-    return Weights(labels, Names.of(attributes), matrix(0, attribute_count), chain)
+    return NamedWeights(labels, Names.of(attributes), matrix(0, attribute_count), chain)
 
 
 def _strings(content: bytes, start: int, count: int) -> list[str]:

@@ -8,11 +8,11 @@ from seqcrf.base.arrays import owners_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.estimator import storage
 from seqcrf.estimator.tagger import Tagger
-from seqcrf.estimator.weights import Weights
+from seqcrf.estimator.weights import NamedWeights
 
 
 class Fitted:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: NamedWeights) -> None:
         self.weights, self.tagger = weights, Tagger(weights)
 
     @property

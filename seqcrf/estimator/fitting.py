@@ -11,7 +11,7 @@ from seqcrf.base.arrays import Floats, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import Data
+from seqcrf.crf.data import Data, pin
 from seqcrf.crf.emissions.factoring import factored
 from seqcrf.crf.inference.lanes import LANES
 from seqcrf.crf.online.training import train_online
@@ -20,8 +20,8 @@ from seqcrf.estimator.examples import Examples, read_examples, support_of
 from seqcrf.estimator.log import Holdout, Recorder, TrainingLog
 from seqcrf.estimator.names import Names
 from seqcrf.estimator.parameters import Parameters, number, settings_of
-from seqcrf.estimator.rules import Forbidden, pin, rules_for
-from seqcrf.estimator.weights import Scored, Weights
+from seqcrf.estimator.rules import Forbidden, rules_for
+from seqcrf.estimator.weights import NamedWeights, Scored
 
 Pairs = Iterable[tuple[Any, Any]]
 
@@ -31,8 +31,8 @@ def fit(
     pairs: Pairs,
     dev: Pairs | None,
     sample_weight: ArrayLike | None,
-    previous: Weights | None,
-) -> tuple[Weights, TrainingLog]:
+    previous: NamedWeights | None,
+) -> tuple[NamedWeights, TrainingLog]:
     settings, seed = settings_of(parameters), number("seed", parameters.seed, whole=True)
     threads = parameters.threads
     threads = None if threads is None else number("threads", threads, whole=True)
@@ -66,7 +66,7 @@ def fit(
         message = f"training stopped after {len(result.losses) - 1} iterations: {result.reason}"
         warnings.warn(message, RuntimeWarning, stacklevel=3)
     log = record.finish(result)
-    return Weights.pruned(labels, names, result.states, result.chain), log
+    return NamedWeights.pruned(labels, names, result.states, result.chain), log
 
 
 def _data(examples: Examples, forbidden: Forbidden, sample_weight: Any, flat: bool) -> Data:
@@ -80,14 +80,18 @@ def _data(examples: Examples, forbidden: Forbidden, sample_weight: Any, flat: bo
 
 def _check_allowed(examples: Examples, rules: Chain) -> None:
     """Raises for the first sequence whose labels break a rule, whatever the unknown are."""
-    blank = Weights(examples.labels, Names(), Matrix((0, rules.labels)), rules)
+    blank = NamedWeights(examples.labels, Names(), Matrix((0, rules.labels)), rules)
     scores = np.zeros((len(examples.gold), round_up(rules.labels, LANES)))
     pin(scores, examples.gold)
     blank.best_path(Scored(scores, examples.sequences.bounds.tolist(), 0))
 
 
 def _checked_weights(sample_weight: Any, examples: Examples) -> Floats:
-    weights, lengths = np.array(list(sample_weight), np.float64), examples.sequences.lengths
+    given = list(sample_weight) if isinstance(sample_weight, Iterable) else sample_weight
+    try:
+        weights, lengths = np.array(given, np.float64), examples.sequences.lengths
+    except (TypeError, ValueError):
+        raise InputError(f"sample_weight is {given!r:.60}; give a list of numbers") from None
     if weights.shape != lengths.shape:
         raise InputError(
             f"sample_weight has shape {weights.shape}; give one number for each of the "

@@ -19,7 +19,7 @@ from seqcrf.estimator.fitted import Fitted
 from seqcrf.estimator.log import TrainingLog
 from seqcrf.estimator.parameters import Parameters
 from seqcrf.estimator.tagger import Tagger
-from seqcrf.estimator.weights import Ranked, Weights
+from seqcrf.estimator.weights import NamedWeights, Ranked
 
 Many = Iterable[Any]
 
@@ -167,7 +167,7 @@ class CRF(Parameters):
             self._fitted = Fitted(weights)
         return self._fitted
 
-    def _weights(self) -> Weights:
+    def _weights(self) -> NamedWeights:
         model = self._fitted or self._model()
         if model is None and self.model_filename is not None:
             raise InputError("no such model file; check the name, or call fit", self.model_filename)

@@ -10,7 +10,7 @@ from scipy import sparse
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.estimator import items
-from seqcrf.estimator.item_walker import ADDRESSES, NO_ROOM, UNUSUAL, spell
+from seqcrf.estimator.item_walker import ADDRESSES, NO_ROOM, UNUSUAL, read_items
 from seqcrf.estimator.names import WORD, joined
 
 _BATCH_ENTRIES = 1 << 14  # a batch stays in the cache until its names are looked up
@@ -47,7 +47,7 @@ class ItemBatch:
         token = self.bounds[-1]
         end = NO_ROOM if type(sequence) is list else UNUSUAL
         while end == NO_ROOM:
-            end = spell(
+            end = read_items(
                 id(sequence), ADDRESSES, self._text, self._values, self._cuts, self._rows, token
             )
             if end == NO_ROOM:

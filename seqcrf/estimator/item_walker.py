@@ -89,7 +89,7 @@ def _add_dict(out: Buffers, entry: int, features: int) -> int:
 
 
 @kernel
-def spell(
+def read_items(
     sequence: int, kinds: Ints, text: Ints, values: Floats, cuts: Ints, rows: Ints, token: int
 ) -> int:
     """Add a list of items from row `token` on. Returns the next row, or what went wrong."""

@@ -5,7 +5,7 @@
     {k: ["a", "b"]}        k:a and k:b at 1    ["a", "b"]     a and b at 1
 
 A sequence is its items, or a matrix with a row for each token, whose columns are named 0, 1, ...
-`spelling` reads the commonest forms faster, and leaves the rest, and every fault, to this file.
+`item_walker` reads the commonest forms faster, and leaves the rest, and every fault, to this file.
 """
 
 from collections.abc import Iterable, Mapping

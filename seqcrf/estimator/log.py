@@ -1,7 +1,6 @@
 """`training_log_`, with the names that python-crfsuite's log parser has."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from seqcrf import metrics
 from seqcrf.base.errors import InputError
 from seqcrf.crf.training import Fit
 from seqcrf.estimator.examples import Examples, with_labels
-from seqcrf.estimator.weights import Scored, Weights
+from seqcrf.estimator.weights import NamedWeights, Scored
 
 
 class LabelScore(NamedTuple):
@@ -48,21 +47,31 @@ class Holdout:
                 self._parts.append((matrix, batch.bounds, batch.first, gold))
         except InputError as error:
             raise InputError(f"in the dev data, {error}") from None
+        self.has_labels = any(label is not None for *_, gold in self._parts for label in gold)
 
     def scores(self, fit: Fit) -> dict[str, Any]:
-        weights, gold, predicted = Weights(self._labels, self._names, fit.states, fit.chain), [], []
+        weights, gold, predicted = (
+            NamedWeights(self._labels, self._names, fit.states, fit.chain),
+            [],
+            [],
+        )
         for matrix, bounds, first, labels in self._parts:
             scored = Scored(weights.score_rows(*matrix), bounds, first)
             gold += scored.parts(labels)
             predicted += scored.parts(weights.best_path(scored))
-        gold, predicted = _known_only(gold, predicted)
-        true, found = metrics.flatten(gold), metrics.flatten(predicted)
-        refs, models = Counter(true), Counter(found)
-        matches = Counter(a for a, b in zip(true, found, strict=True) if a == b)
-        scores = {k: _label_score(matches[k], models[k], refs[k]) for k in self._labels}
-        means = np.mean([[rate or 0.0 for rate in each[3:]] for each in scores.values()], axis=0)
-        items = Fraction(matches.total(), max(len(true), 1))
-        whole = Fraction(sum(map(list.__eq__, gold, predicted)), max(len(gold), 1))
+        counts = metrics.LabelCounts(gold, predicted, None)
+        table = counts.of(self._labels)
+        rates = np.array([metrics.f_beta(table, beta, None, 0) for beta in (0.0, np.inf, 1.0)])
+        scores = {
+            label: LabelScore(*tally, *(own if tally[2] else [None] * 3))
+            for label, tally, own in zip(
+                self._labels, table.T.astype(int).tolist(), rates.T.tolist(), strict=True
+            )
+        }
+        means, (right, _, known) = rates.mean(axis=1), counts.of(None).sum(axis=1)
+        items = Fraction(int(right), int(known))
+        share = metrics.sequence_accuracy_score(gold, predicted)
+        whole = Fraction(round(share * len(gold)), len(gold))
         return {
             "scores": scores,
             **dict(zip(("avg_precision", "avg_recall", "avg_f1"), means.tolist(), strict=True)),
@@ -73,27 +82,12 @@ class Holdout:
         }
 
 
-def _known_only(gold: list[Any], predicted: list[Any]) -> tuple[list[Any], list[Any]]:
-    """Both, without the tokens whose gold label is unknown."""
-    kept = [
-        [label for label, given in zip(found, true, strict=True) if given is not None]
-        for true, found in zip(gold, predicted, strict=True)
-    ]
-    return [[label for label in true if label is not None] for true in gold], kept
-
-
-def _label_score(match: int, model: int, ref: int) -> LabelScore:
-    if not ref:
-        return LabelScore(match, model, ref, None, None, None)
-    rates = match / max(model, 1), match / ref, 2 * match / (model + ref)
-    return LabelScore(match, model, ref, *rates)
-
-
 class Recorder:
     """A trainer's callback. It looks at each iteration's weights only if someone is watching."""
 
     def __init__(self, features: int, holdout: Holdout | None, verbose: bool) -> None:
-        self._log, self._holdout, self._verbose = TrainingLog(features), holdout, verbose
+        self._log, self._verbose = TrainingLog(features), verbose
+        self._holdout = holdout if holdout and holdout.has_labels else None
         self._started = self._latest = time.perf_counter()
 
     def __call__(self, losses: list[float], fit_so_far: Callable[[], Fit]) -> None:

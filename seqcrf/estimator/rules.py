@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import UNKNOWN
 
 Forbidden = str | Iterable[tuple[str | None, str | None]] | None
 
@@ -56,8 +54,3 @@ def checked_labels(given: Any, tokens: int, place: str) -> list[str | None]:
                 )
         return [label if label is None else str.__str__(label) for label in labels]
     return labels
-
-
-def pin(scores: Floats, given: Ints) -> None:
-    """Rule out all but the given label, at each token that has one."""
-    scores[(given[:, None] != UNKNOWN) & (given[:, None] != np.arange(scores.shape[1]))] = -np.inf

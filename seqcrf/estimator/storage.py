@@ -18,14 +18,14 @@ from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
 from seqcrf.estimator import crfsuite_model
 from seqcrf.estimator.names import Names
-from seqcrf.estimator.weights import Weights
+from seqcrf.estimator.weights import NamedWeights
 
 FORMAT = 1
 _KEY = "estimator_format"
 _LARGEST = 1e200
 
 
-def to_tree(weights: Weights) -> Tree:
+def to_tree(weights: NamedWeights) -> Tree:
     (words, bounds), states = weights.names.arrays(), weights.states
     chain = np.vstack([weights.chain.transitions, weights.chain.edges])
     return {
@@ -41,7 +41,7 @@ def to_tree(weights: Weights) -> Tree:
     }
 
 
-def from_tree(tree: Tree) -> Weights:
+def from_tree(tree: Tree) -> NamedWeights:
     if _KEY not in tree:
         raise InputError("this is a tagger, not a CRF on features; use seqcrf tag, or seqcrf.load")
     if checked_value(tree[_KEY], int) != FORMAT:
@@ -68,14 +68,14 @@ def from_tree(tree: Tree) -> Weights:
         -np.inf,
     )
     matrix = Matrix((values, columns, bounds), (len(names), len(labels)))
-    return Weights(labels, names, matrix, Chain(table[:-2], table[-2:]))
+    return NamedWeights(labels, names, matrix, Chain(table[:-2], table[-2:]))
 
 
-def save(weights: Weights, path: PathName) -> None:
+def save(weights: NamedWeights, path: PathName) -> None:
     archive.write(to_tree(weights), path)
 
 
-def load(path: PathName) -> Weights:
+def load(path: PathName) -> NamedWeights:
     """Open a file that `save` wrote, or that CRFsuite did."""
     with open(path, "rb") as stream:  # a missing file is not a damaged one
         is_crfsuites = stream.read(len(crfsuite_model.MAGIC)) == crfsuite_model.MAGIC

@@ -1,26 +1,28 @@
 """`CRF.tagger_`: the part of python-crfsuite's Tagger that asks about one sequence at a time."""
 
 import threading
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from seqcrf.base.errors import InputError
+from seqcrf.crf.data import pin
 from seqcrf.crf.inference.forward_backward import forward_backward
 from seqcrf.crf.inference.lanes import Sequences
-from seqcrf.estimator.rules import checked_labels, pin
-from seqcrf.estimator.weights import Scored, Weights
+from seqcrf.estimator.rules import checked_labels
+from seqcrf.estimator.weights import NamedWeights, Scored
 
 
 class Tagger(threading.local):
     """Each thread has a current sequence of its own."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: NamedWeights) -> None:
         self._weights = weights
         self._current: Scored | None = None
         self._marginals: list[dict[str, float]] = []
 
-    def __reduce__(self) -> tuple[type, tuple[Weights]]:
+    def __reduce__(self) -> tuple[type, tuple[NamedWeights]]:
         return Tagger, (self._weights,)
 
     def labels(self) -> list[str]:
@@ -36,7 +38,10 @@ class Tagger(threading.local):
 
     def marginal(self, y: str, pos: int) -> float:
         self._marginals = self._marginals or self._weights.marginals(self._scored())
-        self._weights.numbers_of([y])
+        if y not in self._weights.labels:
+            raise InputError(f"the model has no label {y!r}; use one in classes_")
+        if not isinstance(pos, Integral) or not 0 <= pos < len(self._marginals):
+            raise InputError(f"pos is {pos!r}; use a token's place, below {len(self._marginals)}")
         return self._marginals[pos][y]
 
     def probability(self, yseq: Any) -> float:

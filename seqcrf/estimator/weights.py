@@ -11,17 +11,17 @@ from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import UNKNOWN
+from seqcrf.crf.data import UNKNOWN, pin
 from seqcrf.crf.emissions.packed import Packing, score_all
-from seqcrf.crf.inference import log_space
 from seqcrf.crf.inference.forward_backward import forward_backward
 from seqcrf.crf.inference.lanes import Sequences
+from seqcrf.crf.inference.log_space import LogTables
 from seqcrf.crf.inference.nbest import best_paths
-from seqcrf.crf.inference.single import decode_all, padded
+from seqcrf.crf.inference.single import decode_all
 from seqcrf.estimator.examples import paired, with_labels
 from seqcrf.estimator.item_batches import ItemBatch, batches
 from seqcrf.estimator.names import Names
-from seqcrf.estimator.rules import Forbidden, checked_labels, pin, rules_for
+from seqcrf.estimator.rules import Forbidden, checked_labels, rules_for
 
 Ranked = list[tuple[list[str], float]]  # labellings, each with its probability
 
@@ -38,7 +38,7 @@ class Scored(NamedTuple):
         return [of_tokens[start:end] for start, end in pairwise(self.bounds)]
 
 
-class Weights:
+class NamedWeights:
     def __init__(self, labels: list[str], names: Names, states: Matrix, chain: Chain) -> None:
         """`states` is names x labels."""
         states.sort_indices()
@@ -46,19 +46,21 @@ class Weights:
         self._label_array = np.array(labels, object)
         self._numbers = {label: number for number, label in enumerate([None, *labels], UNKNOWN)}
         packing = Packing(states)
-        self._packed, self._chain = (*packing.layout, packing.spread(states.data)), padded(chain)
+        self._packed, self._chain = (*packing.directory, packing.spread(states.data)), chain.table
 
     @classmethod
-    def pruned(cls, labels: list[str], names: Names, states: Matrix, chain: Chain) -> "Weights":
+    def pruned(
+        cls, labels: list[str], names: Names, states: Matrix, chain: Chain
+    ) -> "NamedWeights":
         """Without the weights that are 0, and the attributes that have no other."""
         states.eliminate_zeros()
         (kept,) = np.diff(states.indptr).nonzero()
         return cls(labels, names.only(kept), states[kept], chain)
 
-    def forbidding(self, forbidden: Forbidden) -> "Weights":
+    def forbidding(self, forbidden: Forbidden) -> "NamedWeights":
         rules, own = rules_for(self.labels, forbidden), self.chain
         chain = Chain(own.transitions + rules.transitions, own.edges + rules.edges)
-        return Weights(self.labels, self.names, self.states, chain)
+        return NamedWeights(self.labels, self.names, self.states, chain)
 
     def start_for(self, labels: list[str], names: Names) -> tuple[Matrix, Floats]:
         """These weights on other labels and attributes. What is new starts at 0."""
@@ -137,4 +139,7 @@ class Weights:
         labels = len(self.labels)
         if not len(scores):
             return np.zeros((0, labels, labels))
-        return log_space.posterior(scores[:, :labels], self.chain)[2]
+        tables = LogTables(scores, self.chain)
+        if not np.isfinite(tables.log_z):
+            raise InputError("every labelling takes a forbidden transition; allow more")
+        return np.fromiter(tables.pair_marginals(), (float, (labels, labels)), len(scores) - 1)

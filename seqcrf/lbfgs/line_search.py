@@ -20,11 +20,11 @@ def search(
     low, high = 0.0, math.inf  # an acceptable step lies between them
     for _ in range(trials):
         trial = try_step(step)
-        if smooth and trial.promised >= 0:
+        if smooth and trial.predicted >= 0:
             return None
-        fell = trial.promised < 0 and trial.loss <= loss + SUFFICIENT_DECREASE * trial.promised
+        fell = trial.predicted < 0 and trial.loss <= loss + SUFFICIENT_DECREASE * trial.predicted
         if fell and math.isfinite(trial.slope):
-            if not smooth or abs(trial.slope) <= -CURVATURE * trial.promised:
+            if not smooth or abs(trial.slope) <= -CURVATURE * trial.predicted:
                 return trial
             low, high = (step, high) if trial.slope < 0 else (low, step)
         else:
@@ -34,11 +34,11 @@ def search(
         elif low > 0:
             step = (low + high) / 2
         else:
-            step *= _parabola_minimum(trial.loss - loss, trial.promised)
+            step *= _parabola_minimum(trial.loss - loss, trial.predicted)
     return None
 
 
-def _parabola_minimum(change: float, promised: float) -> float:
+def _parabola_minimum(change: float, predicted: float) -> float:
     """Where, as a share of the step, a parabola through both ends is lowest; kept off the ends."""
-    bend = change - promised
-    return min(max(-promised / (2 * bend), 0.1), 0.6) if bend > 0 else 0.1
+    bend = change - predicted
+    return min(max(-predicted / (2 * bend), 0.1), 0.6) if bend > 0 else 0.1

@@ -11,10 +11,11 @@ from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
 from seqcrf.base.settings import Stopping
 from seqcrf.lbfgs.line_search import search
-from seqcrf.lbfgs.state import Objective, State
+from seqcrf.lbfgs.state import Function, State
+from seqcrf.native.inputs import numbers, whole_number
 from seqcrf.native.workers import Workers
 
-MEMORIES = 6
+MEMORIES, MOST_MEMORIES = 6, 1000
 # OWL-QN's paper moves no weight against its own slope, which is quick at first and slow at the
 # end. Here the share of such a move that is taken rises from 0 to 1 over this many iterations.
 _EASING = 120
@@ -28,36 +29,36 @@ class Result:
 
 
 def minimise(
-    objective: Objective,
+    objective: Function,
     start: ArrayLike,
     stopping: Stopping = Stopping(),
     l1: ArrayLike = 0.0,
     memories: int = MEMORIES,
     workers: Workers | None = None,
     callback: Callable[[Floats, list[float]], None] | None = None,
+    *,
+    easing: bool = True,
 ) -> Result:
     """Minimise objective(x) + sum(l1 * |x|).
 
     `objective(x, gradient)` returns the loss and fills `gradient`. `callback(x, losses)` runs
-    after each iteration; its x is overwritten later.
+    after each iteration; its x is overwritten later. `easing=False` gives the paper's OWL-QN.
     """
-    start = np.asarray(start, np.float64)
-    l1 = np.broadcast_to(np.asarray(l1, np.float64), start.shape)
-    if start.ndim != 1 or not np.isfinite(start).all():
-        raise InputError("the start must be a flat array of finite numbers")
-    if memories < 1 or not (l1 >= 0).all():
-        raise InputError("memories must be 1 or more, and l1 must be 0 or more")
+    start, l1 = _checked(start, l1, memories)
     state = State(objective, start, l1, memories, workers or Workers(1))
     smooth = not l1.any()
     trial = state.try_step(0.0)
     if not math.isfinite(trial.loss + state.slope_norm):
-        raise InputError("the loss or its gradient overflows at the start; scale the inputs down")
+        raise InputError(
+            "the loss or its gradient is not finite at the start; scale the inputs down, and fill "
+            "the whole gradient in place"
+        )
     state.accept()
     losses = [trial.loss]
     while not (reason := _reason_to_stop(losses, state.slope_norm / max(1, trial.norm), stopping)):
         steepest = not state.knows_curvature
         step = 1 / state.slope_norm if steepest else 1.0
-        state.aim()
+        state.set_direction()
         found = search(state.try_step, trial.loss, step, smooth, stopping.max_linesearch)
         if found is None and steepest:
             reason = "the line search found no lower loss"
@@ -68,10 +69,22 @@ def minimise(
         trial = found
         state.accept()
         losses.append(trial.loss)
-        state.uphill = min(len(losses) / _EASING, 1.0)
+        if easing:
+            state.uphill = min(len(losses) / _EASING, 1.0)
         if callback:
             callback(state.point, losses)
     return Result(state.point.copy(), losses, reason)
+
+
+def _checked(start: ArrayLike, l1: ArrayLike, memories: int) -> tuple[Floats, Floats]:
+    start, l1 = numbers(start, "start"), numbers(l1, "l1")
+    if start.ndim != 1 or not np.isfinite(start).all():
+        raise InputError("the start must be a flat array of finite numbers")
+    if l1.shape not in ((), (1,), start.shape) or not ((l1 >= 0) & (l1 < np.inf)).all():
+        raise InputError("l1 must be finite and 0 or more: one number, or one for each variable")
+    if whole_number(memories, "memories", 1) > MOST_MEMORIES:
+        raise InputError(f"memories is {memories:,}; use {MOST_MEMORIES:,} at most")
+    return start, np.broadcast_to(l1.astype(np.float64, copy=False), start.shape)
 
 
 def _reason_to_stop(losses: list[float], relative_slope: float, stopping: Stopping) -> str:

@@ -7,8 +7,7 @@
 
 The rows of `basis` are the remembered s, then the remembered y, then p. The direction is a
 combination of those rows, so the two-loop recursion can run on its few coefficients and the rows'
-dot products (Chen, Wang and Zhou 2014), and long vectors are read twice an iteration. The
-basis only steers the search, so it is kept in float32; all arithmetic is float64.
+dot products (Chen, Wang and Zhou 2014), and long vectors are read twice an iteration.
 """
 
 from collections.abc import Callable
@@ -17,26 +16,41 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Floats, aligned_zeros, round_up
-from seqcrf.native.jit import kernel
+from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.vector import (
     LANES64,
+    Vector,
     fma,
     load,
-    load_widened,
     maximum,
     minimum,
     splat,
     store,
-    store_narrowed,
     total,
     where_less,
 )
 from seqcrf.native.workers import Workers
 
-Objective = Callable[[Floats, Floats], float]
+Function = Callable[[Floats, Floats], float]
 
 _BLOCK = 1024  # elements summed at a time: fits the cache, and does not depend on threads
 _THREADED_BLOCKS = 24  # below this, waking a thread costs more than it saves
+
+
+@inline
+def _pseudo_gradient(x: Vector, g: Vector, c: Vector) -> Vector:
+    """The slope of f(x) + c |x|. At 0 it is the one-sided slope that leads downhill, or else 0."""
+    right, left = g + c, g - c
+    at_zero = minimum(right, 0.0) + maximum(left, 0.0)
+    return where_less(0.0, x, right, where_less(x, 0.0, left, at_zero))
+
+
+@inline
+def _in_orthant(new: Vector, old: Vector, p: Vector) -> Vector:
+    """`new`, or 0 where it has left the orthant: a weight keeps its sign, and one at 0 may only go
+    downhill."""
+    side = where_less(0.0, old * old, old, 0.0 - p)
+    return where_less(0.0, new * side, new, 0.0)
 
 
 @kernel
@@ -47,9 +61,9 @@ def _combine(
     for i in range(first * _BLOCK, min(last * _BLOCK, len(d)), LANES64):
         combined = splat(0.0)
         for row in range(len(basis)):
-            combined = fma(coefficients[row], load_widened(basis, (row, i)), combined)
-        store_narrowed(d, i, combined)
-        store_narrowed(p, i, load_widened(basis, (len(basis) - 1, i)))
+            combined = fma(coefficients[row], load(basis, (row, i)), combined)
+        store(d, i, combined)
+        store(p, i, load(basis, (len(basis) - 1, i)))
 
 
 @kernel
@@ -62,13 +76,11 @@ def _move(
     for block in range(first, last):
         penalty = square = fall = splat(0.0)
         for i in range(block * _BLOCK, min((block + 1) * _BLOCK, len(x)), LANES64):
-            old, slope, ahead = load(origin, i), load_widened(p, i), load_widened(d, i)
+            old, slope, ahead = load(origin, i), load(p, i), load(d, i)
             new = fma(step, ahead, old)
             if len(l1):
                 new = where_less(ahead * slope, 0.0, new, fma(uphill * step, ahead, old))
-                # A weight keeps its sign; one at zero may only go downhill.
-                side = where_less(0.0, old * old, old, 0.0 - slope)
-                new = where_less(0.0, new * side, new, 0.0)
+                new = _in_orthant(new, old, slope)
                 penalty = fma(load(l1, i), maximum(new, 0.0 - new), penalty)
             store(x, i, new)
             square, fall = fma(new, new, square), fma(slope, new - old, fall)
@@ -76,7 +88,7 @@ def _move(
 
 
 @kernel
-def _remember(
+def _update_history(
     origin: Floats, x: Floats, old_g: Floats, g: Floats, l1: Floats, basis: Floats, slot: int,
     dots: Floats, first: int, last: int,
 ) -> None:  # fmt: skip
@@ -86,20 +98,18 @@ def _remember(
         start, end = block * _BLOCK, min((block + 1) * _BLOCK, len(x))
         for i in range(start, end, LANES64):
             new, slope = load(x, i), load(g, i)
-            store_narrowed(s, i, new - load(origin, i))
-            store_narrowed(y, i, slope - load(old_g, i))
+            store(s, i, new - load(origin, i))
+            store(y, i, slope - load(old_g, i))
             if len(l1):
-                right, left = slope + load(l1, i), slope - load(l1, i)
-                at_zero = minimum(right, 0.0) + maximum(left, 0.0)
-                slope = where_less(0.0, new, right, where_less(new, 0.0, left, at_zero))
-            store_narrowed(p, i, slope)
+                slope = _pseudo_gradient(new, slope, load(l1, i))
+            store(p, i, slope)
         for row in range(len(basis)):
             with_s = with_y = with_p = splat(0.0)
             for i in range(start, end, LANES64):
-                other = load_widened(basis, (row, i))
-                with_s = fma(other, load_widened(s, i), with_s)
-                with_y = fma(other, load_widened(y, i), with_y)
-                with_p = fma(other, load_widened(p, i), with_p)
+                other = load(basis, (row, i))
+                with_s = fma(other, load(s, i), with_s)
+                with_y = fma(other, load(y, i), with_y)
+                with_p = fma(other, load(p, i), with_p)
             dots[block, 0, row] = total(with_s)
             dots[block, 1, row] = total(with_y)
             dots[block, 2, row] = total(with_p)
@@ -107,7 +117,7 @@ def _remember(
 
 class Trial(NamedTuple):
     loss: float
-    promised: float  # p.s at the origin: the change in loss that its slope foretells
+    predicted: float  # p.s at the origin: the change in loss that its slope predicts
     slope: float  # p.s at the trial point
     norm: float  # |x|
 
@@ -116,15 +126,16 @@ class State:
     """An accepted point, a trial point beyond it, and the curvature met on the way."""
 
     def __init__(
-        self, objective: Objective, start: Floats, l1: Floats, memories: int, workers: Workers
+        self, objective: Function, start: Floats, l1: Floats, memories: int, workers: Workers
     ) -> None:
         self._objective, self._size, self._memories = objective, len(start), memories
         padded = round_up(len(start), LANES64)
         self._origin, self._x, self._old_g, self._g = aligned_zeros((4, padded))
-        self._d, self._p = aligned_zeros((2, padded), np.float32)  # p at the accepted point
+        self._d, self._p = aligned_zeros((2, padded))  # p at the accepted point
         self._origin[: len(start)] = start
+        self._g[: len(start)] = np.nan  # so that a gradient left unfilled is noticed
         self._l1 = np.pad(l1, (0, padded - len(l1))) if l1.any() else np.zeros(0)
-        self._basis = aligned_zeros((2 * memories + 1, padded), np.float32)
+        self._basis = aligned_zeros((2 * memories + 1, padded))
         self._gram = np.zeros((len(self._basis), len(self._basis)))
         self._blocks = -(-padded // _BLOCK)
         self._sums = np.zeros((self._blocks, 3))
@@ -154,7 +165,7 @@ class State:
         self.try_step(0.0)
         self.accept()
 
-    def aim(self) -> None:
+    def set_direction(self) -> None:
         """d = -H p, by the two-loop recursion. Pair k is the rows k and m + k."""
         gram, m = self._gram, self._memories
         q = np.zeros(len(gram))
@@ -176,14 +187,14 @@ class State:
     def try_step(self, step: float) -> Trial:
         origin, x, l1, split = self._origin, self._x, self._l1, self._workers.split
         split(_move, self._blocks, origin, self._d, step, self._p, l1, x, self._sums, self.uphill)
-        penalty, square, promised = self._sums.sum(axis=0).tolist()
+        penalty, square, predicted = self._sums.sum(axis=0).tolist()
         loss = self._objective(x[: self._size], self._g[: self._size]) + penalty
         history = (self._basis, self._free, self._dots)
-        split(_remember, self._blocks, origin, x, self._old_g, self._g, l1, *history)
+        split(_update_history, self._blocks, origin, x, self._old_g, self._g, l1, *history)
         rows = [self._free, self._memories + self._free, -1]
         self._gram[rows] = dots = self._dots.sum(axis=0)
         self._gram[:, rows] = dots.T
-        return Trial(float(loss), promised, float(dots[0, -1]), square**0.5)
+        return Trial(float(loss), predicted, float(dots[0, -1]), square**0.5)
 
     def accept(self) -> None:
         """Make the last trial the accepted point."""

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seqcrf import InputError
 from seqcrf.base.arrays import bounds_of
 from seqcrf.crf import Chain, Sequences, forward_backward, viterbi
-from seqcrf.crf.inference import log_space
+from seqcrf.crf.inference import lanes
 from seqcrf.model.coding import Coding
 from seqcrf.reference import crf as reference
 
@@ -32,7 +31,7 @@ def parts(sequences):
 
 
 @given(problems())
-def test_forward_backward_equals_enumeration(problem):
+def test_forward_backward_equals_the_reference(problem):
     scores, chain, sequences = problem
     weights = np.linspace(0.5, 2, len(sequences))
     marginals, counts = scores.copy(), np.zeros_like(chain.transitions)
@@ -47,7 +46,7 @@ def test_forward_backward_equals_enumeration(problem):
 
 
 @given(problems())
-def test_viterbi_and_its_pair_marginals_equal_enumeration(problem):
+def test_viterbi_and_its_pair_marginals_equal_the_reference(problem):
     scores, chain, sequences = problem
     path = viterbi(scores, chain, sequences)
     found = forward_backward(scores.copy(), chain, sequences, path=path).path_pairs
@@ -76,7 +75,7 @@ def test_many_labels_with_most_steps_forbidden(kinds):
     path, marginals, counts = viterbi(scores, chain, sequences), scores.copy(), 0
     found = forward_backward(marginals, chain, sequences)
     for i, part in parts(sequences):
-        log_z, expected, pairs = log_space.posterior(scores[part], chain)
+        log_z, expected, pairs = reference.posterior(scores[part], chain)
         assert found.log_z[i] == pytest.approx(log_z)
         assert np.allclose(marginals[part], expected, rtol=0, atol=1e-9)
         counts, own = counts + pairs.sum(axis=0), path[part]
@@ -102,7 +101,9 @@ def test_sequences_that_run_alone_give_the_same(problem):
         wanted, marginals = scores.copy(), scores.copy()
         expected = forward_backward(wanted, chain, sequences, weights, path)
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(sys.modules["seqcrf.crf.inference.forward_backward"], "_LONGEST", 1)
+            for module in lanes, sys.modules["seqcrf.crf.inference.forward_backward"]:
+                patch.setattr(module, "LONGEST", 1)
+            assert path is None or viterbi(scores, chain, sequences).tolist() == path.tolist()
             found = forward_backward(marginals, chain, sequences, weights, path)
         for one, other in zip((marginals, *found), (wanted, *expected), strict=True):
             assert np.allclose(one, other, rtol=0, atol=1e-9)
@@ -112,10 +113,10 @@ def test_ties_go_to_the_lowest_label():
     assert viterbi(np.zeros((3, 4)), Chain(np.zeros((4, 4))), Sequences([0, 3])).tolist() == [0] * 3
 
 
-def test_a_long_sequence_with_many_labels_equals_log_space():
+def test_a_long_sequence_with_many_labels_equals_the_reference():
     random = np.random.default_rng(0)
     scores, chain = random.normal(0, 4, (3000, 43)), Chain(random.normal(0, 4, (43, 43)))
-    log_z, expected, _ = log_space.posterior(scores, chain)
+    log_z, expected, _ = reference.posterior(scores, chain)
     assert forward_backward(scores, chain, Sequences([0, 3000])).log_z[0] == pytest.approx(log_z)
     assert np.allclose(scores, expected, rtol=0, atol=1e-9)
 
@@ -131,10 +132,3 @@ def test_marginals_stay_finite_at_any_magnitude(size):
     found = forward_backward(scores, chain, Sequences([0, 40]))
     assert scores.sum(axis=1) == pytest.approx(np.ones(40))
     assert np.isfinite(found.log_z).all()
-
-
-def test_wrong_shapes_and_impossible_rules_are_refused():
-    with pytest.raises(InputError, match="shape"):
-        viterbi(np.zeros((3, 2)), Chain(np.zeros((4, 4))), Sequences([0, 3]))
-    with pytest.raises(InputError, match="no labelling"):
-        forward_backward(np.zeros((2, 2)), Chain(np.full((2, 2), -np.inf)), Sequences([0, 2]))

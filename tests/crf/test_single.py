@@ -1,4 +1,4 @@
-"""The one-sequence kernels, against every path written out."""
+"""The one-sequence kernels, against the reference."""
 
 import numpy as np
 import pytest
@@ -14,7 +14,7 @@ def problem(labels, tokens):
     random = np.random.default_rng(labels)
     scores, transitions, edges = (random.normal(size=(n, labels)) for n in (tokens, labels, 2))
     transitions[0, 1] = edges[0, 1] = -np.inf
-    table = single.padded(Chain(transitions, edges))
+    table = Chain(transitions, edges).table
     wide = np.pad(scores, ((0, 0), (0, table.shape[1] - labels)))
     return scores, Chain(transitions, edges), wide, table
 
@@ -47,5 +47,5 @@ def test_blocks_score_as_the_matrix_does():
     )
     blocks, scores = packed.Packing(weights), np.empty((30, 24))
     rows = tokens.indptr.astype(np.int64), tokens.indices.astype(np.int64), tokens.data
-    packed.score_all(*rows, *blocks.layout, blocks.spread(weights.data), scores)
+    packed.score_all(*rows, *blocks.directory, blocks.spread(weights.data), scores)
     assert scores[:, :19] == pytest.approx((tokens @ weights).toarray())

@@ -12,13 +12,25 @@ from seqcrf.crf.data import UNKNOWN, seen_support, sharing_support
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.native.workers import Workers
-from seqcrf.reference import objective as reference
+from seqcrf.reference.crf import all_paths
 
 TIGHT = crf.Stopping(epsilon=1e-8, period=0, max_iterations=3000)
 
 
+def loss_of_every_path(data, states, chain, penalty):
+    scores = data.attributes.flattened() @ states + (0 if data.base is None else data.base)
+    weights = np.concatenate([states.ravel(), chain.transitions.ravel()])
+    total = penalty.c1 * abs(weights).sum() + penalty.c2 * weights @ weights
+    for number, (start, end) in enumerate(pairwise(data.sequences.bounds)):
+        (paths, totals), gold = all_paths(scores[start:end], chain), data.gold[start:end]
+        fitting = ((paths == gold) | (gold == UNKNOWN)).all(axis=1)
+        loss = np.logaddexp.reduce(totals) - np.logaddexp.reduce(totals[fitting])
+        total += loss * (1 if data.weights is None else data.weights[number])
+    return total
+
+
 def make_data(sequences=30, labels=3, longest=5, seed=0, lowest=-1.0):
-    """Common, rare, twin and real-valued attributes, both direct and in bundles."""
+    """Common, rare, duplicate and real-valued attributes, both direct and in bundles."""
     random = np.random.default_rng(seed)
     bounds = bounds_of(random.integers(1, longest + 1, sequences))
 
@@ -46,7 +58,7 @@ def test_loss_equals_enumeration_and_gradient_equals_finite_differences(labels, 
     x = np.random.default_rng(1).normal(size=len(objective.l1))
     gradient, spare = np.empty_like(x), np.empty_like(x)
     loss = objective(x, gradient) + objective.l1 @ abs(x)
-    expected = reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
+    expected = loss_of_every_path(data, variables.states(x).toarray(), variables.chain(x), penalty)
     assert loss == pytest.approx(expected, rel=1e-12)
     steps = 1e-5 * np.eye(len(x))
     slopes = [(objective(x + step, spare) - objective(x - step, spare)) / 2e-5 for step in steps]
@@ -124,7 +136,7 @@ def test_shared_weights_have_the_right_loss_and_gradient_and_survive_a_warm_star
     x, direction = np.random.default_rng(2).normal(size=(2, len(variables)))
 
     def loss(x):
-        return reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
+        return loss_of_every_path(data, variables.states(x).toarray(), variables.chain(x), penalty)
 
     gradient = np.empty_like(x)
     assert objective(x, gradient) == pytest.approx(loss(x), rel=1e-12)
@@ -158,7 +170,7 @@ def test_dense_attributes_and_fixed_scores_have_the_right_loss_and_gradient(part
     x, direction = np.random.default_rng(2).normal(size=(2, len(variables)))
 
     def loss(x):
-        return reference.loss(data, variables.states(x).toarray(), variables.chain(x), penalty)
+        return loss_of_every_path(data, variables.states(x).toarray(), variables.chain(x), penalty)
 
     gradient = np.empty_like(x)
     assert objective(x, gradient) == pytest.approx(loss(x), rel=1e-12)

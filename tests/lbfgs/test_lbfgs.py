@@ -100,9 +100,24 @@ def test_steps_back_from_where_the_loss_is_undefined():
     assert lbfgs.minimise(objective, [0.5], TIGHT).x == pytest.approx([0.01])
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"start": [np.nan, 1]},
+        {"start": ["a", "b"]},
+        {"l1": [1, 2, 3]},
+        {"l1": np.inf},
+        {"memories": 1.5},
+        {"memories": 10**9},
+        {"objective": lambda x, gradient: x @ x},  # leaves the gradient unfilled
+    ],
+)
+def test_bad_arguments_are_refused(given):
+    with pytest.raises(InputError):
+        lbfgs.minimise(**{"objective": rosenbrock, "start": [0.5, 1]} | given)
+
+
 def test_bad_settings_are_refused():
-    with pytest.raises(InputError, match="finite"):
-        lbfgs.minimise(rosenbrock, [np.nan, 1])
     with pytest.raises(InputError, match="max_iterations is -1"):
         lbfgs.Stopping(max_iterations=-1)
 

@@ -28,7 +28,7 @@ def rounder_for(largest_sum: float) -> float:
 
 @inline
 def _row(table: Floats, rows: Ints, e: int, j: int) -> Vector:
-    """Link e's row, from column j on. Rows lie all over memory, so a later one is sent for."""
+    """Link e's row, from column j on. Rows lie all over memory, so a later one is prefetched."""
     prefetch(table, rows[e + _AHEAD] * table.shape[1] + j)
     return load(table, (rows[e], j))
 

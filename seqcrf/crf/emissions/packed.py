@@ -11,7 +11,7 @@ from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.vector import LANES64, fma, load, store
 
 Rows = tuple[Ints, Ints, Floats]  # a CSR matrix's bounds, columns and values
-Layout = tuple[Ints, Ints]  # a Packing's bounds and first labels
+Directory = tuple[Ints, Ints]  # a Packing's bounds and first labels
 
 
 class Packing:
@@ -26,23 +26,23 @@ class Packing:
         run, lane = np.divmod(labels, LANES64)
         opens = (np.diff(owners, prepend=-1) != 0) | (np.diff(run, prepend=-1) != 0)
         bounds = bounds_of(np.bincount(owners[opens], minlength=matrix.shape[0]))
-        self.layout = bounds.astype(np.uint32), (run[opens] * LANES64).astype(np.uint32)
+        self.directory = bounds.astype(np.uint32), (run[opens] * LANES64).astype(np.uint32)
         self.places = (opens.cumsum() - 1) * LANES64 + lane
 
     def spread(self, values: Floats | float) -> Floats:
         """The blocks end to end, with these values for the entries and 0 between them."""
-        weights = aligned_zeros((len(self.layout[1]) * LANES64,))
+        weights = aligned_zeros((len(self.directory[1]) * LANES64,))
         weights[self.places] = values
         return weights
 
 
 @inline
 def score(
-    tokens: Rows, start: int, length: int, layout: Layout, weights: Floats, scale: float,
+    tokens: Rows, start: int, length: int, directory: Directory, weights: Floats, scale: float,
     scores: Floats,
 ) -> None:  # fmt: skip
     """scores[t] = scale sum of value weights[column], over the entries of token start + t."""
-    (rows, columns, values), (bounds, first) = tokens, layout
+    (rows, columns, values), (bounds, first) = tokens, directory
     for t in range(length):
         for j in range(0, scores.shape[1], LANES64):
             store(scores, (t, j), 0.0)

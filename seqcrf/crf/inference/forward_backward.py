@@ -18,9 +18,11 @@ import numpy as np
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.inference import log_space, single
-from seqcrf.crf.inference.lanes import LANES, Sequences, gather
-from seqcrf.crf.inference.steps import Steps
+from seqcrf.crf.checks import check_labels, check_weights, no_labelling
+from seqcrf.crf.inference import single
+from seqcrf.crf.inference.blocked import BlockedMatrix
+from seqcrf.crf.inference.lanes import LANES, LONGEST, Sequences, gather
+from seqcrf.crf.inference.log_space import LogTables
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.accumulators import BLOCK, add_numbers, add_vectors, block_of
 from seqcrf.native.simd.exp import exp
@@ -28,13 +30,12 @@ from seqcrf.native.simd.transpose import transpose
 from seqcrf.native.simd.vector import Vector, load, splat, store, where_less
 
 _TRUSTED = 1e100
-_LONGEST = 1000  # tokens; beyond this the tables leave the cache, and a sequence runs alone
 _SHIFT, _SCALE = 0, 1  # the rows of `norms` at each position
 _LENGTH, _WEIGHT, _GROWTH = range(3)  # the rows of `lanes`
 
 
 @inline
-def _times(source: Floats, t: int, matrix: Steps, target: Floats, u: int) -> None:
+def _times(source: Floats, t: int, matrix: BlockedMatrix, target: Floats, u: int) -> None:
     """target[u, j] = sum_i source[t, i] matrix[i, j]"""
     for b in range(len(matrix.counts)):
         sums = block_of(0.0)
@@ -47,7 +48,13 @@ def _times(source: Floats, t: int, matrix: Steps, target: Floats, u: int) -> Non
 
 @inline
 def _forward(
-    E: Floats, M: Steps, labels: int, longest: int, length: Vector, alpha: Floats, norms: Floats
+    E: Floats,
+    M: BlockedMatrix,
+    labels: int,
+    longest: int,
+    length: Vector,
+    alpha: Floats,
+    norms: Floats,
 ) -> None:
     """alpha[t, j] = E[t, j] sum_i alpha[t-1, i] M[i, j] / c[t]. E comes in as logarithms."""
     for t in range(longest):
@@ -70,7 +77,7 @@ def _forward(
 
 @inline
 def _backward(
-    E: Floats, transposed: Steps, labels: int, longest: int, length: Vector, beta: Floats,
+    E: Floats, transposed: BlockedMatrix, labels: int, longest: int, length: Vector, beta: Floats,
     norms: Floats,
 ) -> Vector:  # fmt: skip
     """beta[t, i] = sum_j M[i, j] ahead[t+1, j]. Turns E into ahead. Returns sum beta / c."""
@@ -90,7 +97,7 @@ def _backward(
 
 @inline
 def _add_pairs(
-    alpha: Floats, ahead: Floats, M: Steps, longest: int, weight: Vector, block: Floats,
+    alpha: Floats, ahead: Floats, M: BlockedMatrix, longest: int, weight: Vector, block: Floats,
     pairs: Floats,
 ) -> None:  # fmt: skip
     """pairs[i, j] += weight sum_t alpha[t-1, i] ahead[t, j], in the lanes that have weight."""
@@ -134,9 +141,9 @@ def _log_partition(norms: Floats, length: int, lane: int) -> float:
 
 @kernel
 def _forward_backward(
-    scores: Floats, edges: Floats, M: Floats, shift: float, forward: Steps, backward: Steps,
-    groups: Ints, weights: Floats, path: Ints, log_z: Floats, pairs: Floats, path_pairs: Floats,
-    scratch: Floats, narrow: Floats, lanes: Floats,
+    scores: Floats, edges: Floats, M: Floats, shift: float, forward: BlockedMatrix,
+    backward: BlockedMatrix, groups: Ints, weights: Floats, path: Ints, log_z: Floats,
+    pairs: Floats, path_pairs: Floats, scratch: Floats, narrow: Floats, lanes: Floats,
 ) -> int:  # fmt: skip
     """Returns how many sequences it cannot trust. Those keep their scores, and get NaN in log_z."""
     E, alpha, beta, norms, block = scratch[0], scratch[1], scratch[2], narrow[0], narrow[1]
@@ -184,46 +191,38 @@ def forward_backward(
 ) -> Posterior:
     """Turn `scores` (tokens, labels), in place, into marginals times each sequence's weight."""
     table, labels = chain.padded(scores, sequences), chain.labels
-    weights = np.ones(len(sequences)) if weights is None else weights
-    path = np.zeros(0, np.int64) if path is None else path
-    if len(weights) != len(sequences) or len(path) not in (0, len(scores)):
-        raise InputError("give a weight for each sequence, and a path with a label for each token")
+    if not scores.flags.writeable:
+        raise InputError("the scores are read-only, and must become the marginals; give a copy")
+    if weights is not None:
+        check_weights(weights, len(sequences))
+    if path is not None:
+        check_labels("path", path, len(scores), labels)
+    weights = np.ones(len(sequences)) if weights is None else np.ascontiguousarray(weights, float)
+    path = np.zeros(0, np.int64) if path is None else np.ascontiguousarray(path, np.int64)
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
     pairs = aligned_zeros((0 if len(path) else labels, round_up(labels, LANES), LANES))
-    alone = []
-    if sequences.longest > _LONGEST:
-        numbers, _, lengths = sequences.groups.reshape(-1, 3).T
-        alone = numbers[lengths > _LONGEST].tolist()
-        short = numbers[(lengths > 0) & (lengths <= _LONGEST)]
-        sequences = Sequences(sequences.bounds, np.isin(np.arange(len(sequences)), short))
+    short, long = sequences.apart_from_long()
     untrusted = _forward_backward(
-        *(table, chain.padded_edges, *chain.potentials, sequences.groups, weights, path),
+        *(table, chain.table[-2:], *chain.potentials, short.groups, weights, path),
         *(log_z, pairs, path_pairs),
-        *(sequences.scratch(3, labels), sequences.scratch(2, BLOCK), np.empty((3, LANES))),
+        *(short.scratch(3, labels), short.scratch(2, BLOCK), np.empty((3, LANES))),
     )
     if table is not scores:
         scores[:, :labels] = table[:, :labels]
     pair_counts = np.zeros(0)
     if len(pairs):
         pair_counts = np.einsum("ijl->ij", pairs[:, :labels]) * chain.potentials.matrix
-    left = [*alone, *(np.isnan(log_z).nonzero()[0] if untrusted else ())]
-    for sequence in left:
+    for sequence in (*long, *(np.isnan(log_z).nonzero()[0] if untrusted else ())):
         start, end = sequences.bounds[sequence : sequence + 2]
         own, taken = table[start:end], path[start:end]
-        found = single.posterior(own, chain, taken) if end - start > _LONGEST else None
-        log_z[sequence], marginals, steps = found or _in_logarithms(own, chain, taken)
-        scores[start:end] = 0
-        scores[start:end, :labels] = marginals * weights[sequence]
+        found = single.posterior(own, chain, taken) if end - start > LONGEST else None
+        if not (found := found or LogTables(own, chain).posterior(taken)):
+            raise no_labelling(sequence)
+        log_z[sequence], marginals, own_pairs = found
+        scores[start:end, labels:] = 0
+        np.multiply(marginals, weights[sequence], out=scores[start:end, :labels])
         if len(path):
-            path_pairs[start + 1 : end] = steps
+            path_pairs[start + 1 : end] = own_pairs
         else:
-            pair_counts += steps * weights[sequence]
+            pair_counts += own_pairs * weights[sequence]
     return Posterior(log_z, pair_counts, path_pairs)
-
-
-def _in_logarithms(scores: Floats, chain: Chain, path: Ints) -> tuple[float, Floats, Floats]:
-    """As `single.posterior`, for any scores."""
-    log_z, marginals, steps = log_space.posterior(scores[:, : chain.labels], chain)
-    if len(path):
-        return log_z, marginals, steps[np.arange(len(steps)), path[:-1], path[1:]]
-    return log_z, marginals, steps.sum(axis=0)

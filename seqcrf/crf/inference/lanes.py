@@ -9,11 +9,16 @@ from numpy.typing import ArrayLike
 
 from seqcrf.base.arrays import Bools, Floats, Ints, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
+from seqcrf.crf.checks import check_array
+from seqcrf.native.inputs import whole_numbers
 from seqcrf.native.jit import inline
 from seqcrf.native.simd.transpose import transpose
-from seqcrf.native.simd.vector import LANES64, load, maximum, splat, store, where_less
+from seqcrf.native.simd.vector import LANES64, Vector, load, maximum, splat, store, where_less
 
 LANES = LANES64
+# Tokens. Beyond this, tables for eight lanes outgrow the cache and then the memory, so a sequence
+# runs alone (single.py).
+LONGEST = 1000
 
 
 class Sequences:
@@ -23,13 +28,15 @@ class Sequences:
     """
 
     def __init__(self, bounds: ArrayLike, only: Bools | None = None) -> None:
-        self.bounds = np.asarray(bounds, np.int64)
+        self.bounds = whole_numbers(bounds, "bounds")
         self.lengths = self.bounds[1:] - self.bounds[:-1]
-        self.tokens = int(self.bounds[-1])
         order = self.lengths.argsort(kind="stable")[::-1]
-        if self.bounds[0] != 0 or (len(order) and self.lengths[order[-1]] < 0):
+        rising = not len(order) or (self.lengths[order[-1]] >= 0 and self.bounds.min() == 0)
+        if not len(self.bounds) or self.bounds[0] != 0 or not rising:
             raise InputError("sequence bounds must start at 0 and never fall")
+        self.tokens = int(self.bounds[-1])
         if only is not None:
+            check_array("only", only, "b", order.shape)
             order = order[only[order]]
         self.longest = int(self.lengths[order[0]]) if len(order) else 0
         # For each lane of each group: its sequence, first token and length. Spare lanes are empty.
@@ -46,11 +53,23 @@ class Sequences:
 
     def holding(self, tokens: Ints) -> "Sequences":
         """The same, with inference on only the sequences that hold one of these tokens."""
+        tokens = whole_numbers(tokens, "tokens")
+        if len(tokens) and tokens.view(np.uint64).max() >= self.tokens:
+            raise InputError(f"a token is out of range; number them from 0 to {self.tokens - 1}")
         if len(self) == 1 and len(tokens):  # spares a short text the work below
             return self
         only = np.zeros(len(self), bool)
         only[self.bounds.searchsorted(tokens, "right") - 1] = True
         return Sequences(self.bounds, only)
+
+    def apart_from_long(self) -> tuple["Sequences", list[int]]:
+        """The same, passing over the sequences too long for lanes; and the numbers of those."""
+        if self.longest <= LONGEST:
+            return self, []
+        numbers, _, lengths = self.groups.reshape(-1, 3).T
+        short = np.zeros(len(self), bool)
+        short[numbers[(lengths > 0) & (lengths <= LONGEST)]] = True
+        return Sequences(self.bounds, short), numbers[lengths > LONGEST].tolist()
 
     def scratch(self, tables: int, labels: int) -> Floats:
         return aligned_zeros((tables, self.longest, round_up(labels, LANES), LANES))
@@ -59,13 +78,13 @@ class Sequences:
 @inline
 def gather(
     scores: Floats, edges: Floats, labels: int, group: Ints, table: Floats, shifts: Floats
-) -> None:
+) -> Vector:
     """Deal a group's scores into lanes, less each position's best, which goes to shifts[t, 0].
 
     edges[0] is added at a sequence's first token and edges[1] at its last. Past its end, every
-    score is minus infinity.
+    score is minus infinity. Returns 1 in the lanes that have a NaN or plus infinity, else 0.
     """
-    longest = group[0, 2]
+    longest, faults = group[0, 2], splat(0.0)
     for lane in range(LANES):
         start, length = group[lane, 1], group[lane, 2]
         for j in range(0, labels, LANES):
@@ -85,4 +104,7 @@ def gather(
         best = where_less(-np.inf, best, best, 0.0)
         store(shifts, (t, 0, 0), best)
         for j in range(labels):
-            store(table, (t, j, 0), load(table, (t, j, 0)) - best)
+            shifted = load(table, (t, j, 0)) - best
+            store(table, (t, j, 0), shifted)
+            faults = where_less(shifted, 1.0, faults, 1.0)
+    return faults

@@ -13,6 +13,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.inference.forward_backward import forward_backward
 from seqcrf.crf.inference.lanes import Sequences
+from seqcrf.native.inputs import numbers
 from seqcrf.native.jit import kernel
 
 MOST_CELLS = 50_000_000  # tokens x labels x n
@@ -39,6 +40,7 @@ def _extend(scores: Floats, transitions: Floats, delta: Floats, back: Ints, take
 
 def best_paths(scores: Floats, chain: Chain, n: int) -> tuple[Ints, Floats]:
     """The paths (n, tokens), best first, and their probabilities; fewer if fewer are allowed."""
+    scores = np.array(numbers(scores, "scores"), np.float64, order="C", ndmin=1)
     tokens, labels = len(scores), chain.labels
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"n is {n!r}; ask for a whole number of paths, 1 or more")
@@ -48,7 +50,6 @@ def best_paths(scores: Floats, chain: Chain, n: int) -> tuple[Ints, Floats]:
     if tokens * labels * n > MOST_CELLS:
         most = MOST_CELLS // (tokens * labels)
         raise InputError(f"{n:,} paths of {tokens:,} tokens are too many; ask for {most:,} at most")
-    scores = np.ascontiguousarray(scores)
     (log_z,) = forward_backward(scores.copy(), chain, Sequences([0, tokens])).log_z
     delta, back = np.full((tokens, labels, n), -np.inf), np.zeros((tokens, labels, n), np.int32)
     delta[0, :, 0] = scores[0, :labels] + chain.edges[0]

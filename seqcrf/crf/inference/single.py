@@ -3,14 +3,15 @@
 viterbi.py and forward_backward.py have a sequence in each lane, and so take 2.5 to 7 times as long
 a token when there is only one, as in an online trainer's step or `predict_single`.
 
-Tables here have `width` columns: the labels, and then padding up to whole vectors.
+Tables here have `width` columns: the labels, and then padding up to whole vectors. In a kernel,
+`chain` is a `Chain.table`.
 """
 
 import math
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros
 from seqcrf.crf.chain import Chain
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.exp import exp
@@ -29,14 +30,7 @@ from seqcrf.native.simd.vector import (
 
 _FLOOR = -150.0  # a product of three potentials stays above the smallest float
 _TRUSTED = 1e45  # times exp(_FLOOR), still below rounding error
-
-
-def padded(chain: Chain) -> Floats:
-    """(labels + 2, width): the transitions, and below them the two rows of edges."""
-    table = aligned_zeros((chain.labels + 2, round_up(chain.labels, LANES64)))
-    table[:] = -np.inf
-    table[:, : chain.labels] = np.vstack([chain.transitions, chain.edges])
-    return table
+_AT_ONCE = 1024  # tokens; keeps temporary arrays small
 
 
 @inline
@@ -150,14 +144,27 @@ def marginals(
     return log_z, total(growth)
 
 
+def _usable_copy(scores: Floats, chain: Chain) -> Floats | None:
+    """With minus infinity for the padding. None if a score is NaN or plus infinity."""
+    table = scores[:, : chain.table.shape[1]].copy()
+    table[:, chain.labels :] = -np.inf
+    return table if table.max() < np.inf else None
+
+
+def viterbi(scores: Floats, chain: Chain, path: Ints) -> bool:
+    """Fill `path`, and say whether there is a best one. `scores` has padded rows."""
+    delta = _usable_copy(scores, chain)
+    return delta is not None and decode_all(delta, np.array([0, len(path)]), chain.table, path) < 0
+
+
 def posterior(scores: Floats, chain: Chain, path: Ints) -> tuple[float, Floats, Floats] | None:
     """log Z, the marginals, and the pair counts or else, given a path, its pairs' marginals.
     None if scaling cannot be trusted. `scores` has padded rows."""
-    table, labels, (matrix, shift, _, _) = padded(chain), chain.labels, chain.potentials
+    table, labels, (matrix, shift, _, _) = chain.table, chain.labels, chain.potentials
     M, transposed = aligned_zeros((2, labels, table.shape[1]))
     M[:, :labels], transposed[:, :labels] = matrix, matrix.T
-    E = scores[:, : table.shape[1]].copy()
-    E[:, labels:] = -np.inf
+    if (E := _usable_copy(scores, chain)) is None:
+        return None
     E[0] += table[-2]
     E[-1] += table[-1]
     alpha, c, pairs = np.empty_like(E), np.empty(len(E)), np.empty_like(M)
@@ -167,6 +174,8 @@ def posterior(scores: Floats, chain: Chain, path: Ints) -> tuple[float, Floats, 
     log_z += (len(E) - 1) * shift
     if not len(path):
         return log_z, alpha[:, :labels], (pairs * M)[:, :labels]
-    onward, t = M[path[:-1]] * E[1:], np.arange(len(E) - 1)
+    onward, t = E[1:], np.arange(len(E) - 1)
+    for first in range(0, len(onward), _AT_ONCE):
+        onward[first : first + _AT_ONCE] *= M[path[:-1][first : first + _AT_ONCE]]
     given_last = onward[t, path[1:]] / np.maximum(onward.sum(axis=1), 1e-300)
     return log_z, alpha[:, :labels], alpha[t, path[:-1]] * given_last

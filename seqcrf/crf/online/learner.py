@@ -14,55 +14,60 @@ from seqcrf.base.arrays import Floats, Ints, aligned_zeros, owners_of
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import UNKNOWN, Data, Support
+from seqcrf.crf.data import UNKNOWN, Data, Start, Support, pin
 from seqcrf.crf.emissions.packed import Packing, score
-from seqcrf.crf.inference.single import add_edges, padded
+from seqcrf.crf.inference.single import add_edges
+from seqcrf.crf.inference.viterbi import viterbi
 from seqcrf.crf.training import Fit
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.vector import LANES64, fma, load, store
 
-Start = tuple[Matrix, Floats] | None  # states and transitions
-
 _TOKENS_PER_CALL = 20_000  # Ctrl-C waits for a kernel
 
 
-class Examples(NamedTuple):
+class PackedData(NamedTuple):
     rows: Ints  # with columns and values, the tokens x attributes matrix
     columns: Ints
     values: Floats
     sequences: Ints  # bounds
     gold: Ints
     importance: Floats  # the weight of each sequence
-    rules: Floats  # a padded chain
-    bounds: Ints  # with first, the layout of the blocks
+    rules: Floats  # a Chain.table
+    bounds: Ints  # with first, the directory of the blocks
     first: Ints
     mask: Floats
 
 
 @inline
-def load_chain(ex: Examples, w: Floats, scale: float, chain: Floats) -> None:
+def load_chain(packed: PackedData, w: Floats, scale: float, chain: Floats) -> None:
     """chain = the rules, plus scale times the transitions' weights."""
     for i in range(len(chain) - 2):
         for j in range(0, chain.shape[1], LANES64):
             weight = load(w, i * chain.shape[1] + j)
-            store(chain, (i, j), fma(scale, weight, load(ex.rules, (i, j))))
+            store(chain, (i, j), fma(scale, weight, load(packed.rules, (i, j))))
 
 
 @kernel
 def score_sequence(
-    ex: Examples, start: int, length: int, w: Floats, scale: float, scores: Floats, fitting: Floats
+    packed: PackedData,
+    start: int,
+    length: int,
+    w: Floats,
+    scale: float,
+    scores: Floats,
+    fitting: Floats,
 ) -> bool:
     """Fill `scores`. If any label is unknown, say so, and fill `fitting` with the scores of only
     those labels that fit the known ones."""
-    layout = (ex.bounds[len(ex.rules) - 2 :], ex.first)
-    score((ex.rows, ex.columns, ex.values), start, length, layout, w, scale, scores)
-    add_edges(scores, length, ex.rules)
+    directory = (packed.bounds[len(packed.rules) - 2 :], packed.first)
+    score((packed.rows, packed.columns, packed.values), start, length, directory, w, scale, scores)
+    add_edges(scores, length, packed.rules)
     partial = False
     for t in range(length):
-        partial |= ex.gold[start + t] == UNKNOWN
+        partial |= packed.gold[start + t] == UNKNOWN
     for t in range(length if partial else 0):
         for j in range(scores.shape[1]):
-            fits = ex.gold[start + t] == UNKNOWN or ex.gold[start + t] == j
+            fits = packed.gold[start + t] == UNKNOWN or packed.gold[start + t] == j
             fitting[t, j] = scores[t, j] if fits else -np.inf
     return partial
 
@@ -79,6 +84,10 @@ class Learner(ABC):
                 "an online trainer takes no fixed scores, dense attributes or shared weights; "
                 "use lbfgs"
             )
+        if (data.gold == UNKNOWN).any():  # raises if no allowed path fits the known labels
+            fitting = np.zeros((len(data.gold), labels))
+            pin(fitting, data.gold)
+            viterbi(fitting, data.rules, data.sequences)
         self._pattern = sparse.vstack([Matrix(np.ones((labels, labels))), support.states], "csr")
         self._pattern.sort_indices()
         self._packing = packing = Packing(self._pattern)
@@ -97,11 +106,12 @@ class Learner(ABC):
         if not len(self.usable):
             raise InputError("every sequence has weight 0; give some a weight above that")
         self._calls = 1 + sequences.tokens // _TOKENS_PER_CALL
-        self.chain, self.visits = padded(data.rules), 0
-        self.examples = Examples(
+        self.chain, self.visits = aligned_zeros(data.rules.table.shape), 0
+        self.chain[:] = data.rules.table
+        self.packed = PackedData(
             matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False),
-            matrix.data, sequences.bounds, data.gold.astype(np.int64), importance,
-            padded(data.rules), packing.layout[0], packing.layout[1], mask,
+            matrix.data.astype(float, copy=False), sequences.bounds, data.gold.astype(np.int64),
+            importance, data.rules.table, packing.directory[0], packing.directory[1], mask,
         )  # fmt: skip
         self.tables = aligned_zeros((3, sequences.longest, self.chain.shape[1]))
 

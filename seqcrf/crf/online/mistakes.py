@@ -15,9 +15,9 @@ import math
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints
-from seqcrf.crf.data import Data, Support
+from seqcrf.crf.data import Data, Start, Support
 from seqcrf.crf.inference.single import best_path
-from seqcrf.crf.online.learner import Examples, Learner, Start, load_chain, score_sequence
+from seqcrf.crf.online.learner import Learner, PackedData, load_chain, score_sequence
 from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron
 from seqcrf.native.jit import inline, kernel
 from seqcrf.native.simd.vector import LANES64
@@ -26,12 +26,14 @@ PERCEPTRON, PASSIVE_AGGRESSIVE, AROW = range(3)
 
 
 @inline
-def _count(ex: Examples, row: int, label: int, amount: float, d: Floats, touched: Ints) -> None:
+def _count(
+    packed: PackedData, row: int, label: int, amount: float, d: Floats, touched: Ints
+) -> None:
     """d[row, label] += amount. touched[0] counts the places listed after it, repeats and all."""
     lane = label % LANES64
-    for b in range(ex.bounds[row], ex.bounds[row + 1]):
+    for b in range(packed.bounds[row], packed.bounds[row + 1]):
         k = b * LANES64 + lane
-        if ex.first[b] == label - lane and ex.mask[k]:
+        if packed.first[b] == label - lane and packed.mask[k]:
             d[k] += amount
             touched[0] += 1
             touched[touched[0]] = k
@@ -39,10 +41,10 @@ def _count(ex: Examples, row: int, label: int, amount: float, d: Floats, touched
 
 @inline
 def _difference(
-    ex: Examples, start: int, length: int, paths: Ints, d: Floats, touched: Ints
+    packed: PackedData, start: int, length: int, paths: Ints, d: Floats, touched: Ints
 ) -> int:
     """Add the counts of paths[0] less those of paths[1] to d. Returns how many labels differ."""
-    labels, wrong, touched[0] = len(ex.rules) - 2, 0, 0
+    labels, wrong, touched[0] = len(packed.rules) - 2, 0, 0
     for t in range(length):
         differs = paths[0, t] != paths[1, t]
         wrong += differs
@@ -51,14 +53,16 @@ def _difference(
         for side in range(2):
             label, sign = paths[side, t], 1.0 - 2 * side
             if t:
-                _count(ex, paths[side, t - 1], label, sign, d, touched)
-            for e in range(ex.rows[start + t], ex.rows[start + t + 1] if differs else 0):
-                _count(ex, labels + ex.columns[e], label, sign * ex.values[e], d, touched)
+                _count(packed, paths[side, t - 1], label, sign, d, touched)
+            for e in range(packed.rows[start + t], packed.rows[start + t + 1] if differs else 0):
+                _count(
+                    packed, labels + packed.columns[e], label, sign * packed.values[e], d, touched
+                )
     return wrong
 
 
 @inline
-def _collect(d: Floats, touched: Ints, amounts: Floats) -> int:
+def _take_nonzeros(d: Floats, touched: Ints, amounts: Floats) -> int:
     """Move d's non-zeros to amounts[1:], with their places in touched[1:]. Returns their end."""
     end = 1
     for n in range(1, touched[0] + 1):
@@ -71,29 +75,29 @@ def _collect(d: Floats, touched: Ints, amounts: Floats) -> int:
 
 @kernel
 def _correct(
-    ex: Examples, order: Ints, visits: int, rule: int, cap: float, slack: float, exponent: float,
-    w: Floats, extra: Floats, d: Floats, chain: Floats, tables: Floats, paths: Ints, touched: Ints,
-    amounts: Floats,
+    packed: PackedData, order: Ints, visits: int, rule: int, cap: float, slack: float,
+    exponent: float, w: Floats, extra: Floats, d: Floats, chain: Floats, tables: Floats,
+    paths: Ints, touched: Ints, amounts: Floats,
 ) -> float:  # fmt: skip
     """ap, pa and arow: tau = min(cap, (-w.d + wrong^exponent) / (slack + d.S d)). Returns the loss.
 
     `extra` is S for arow; otherwise it sums each change times its visit's number, for the mean.
     """
     loss = 0.0
-    load_chain(ex, w, 1.0, chain)
+    load_chain(packed, w, 1.0, chain)
     for s in order:
         visits += 1
-        start, length = ex.sequences[s], ex.sequences[s + 1] - ex.sequences[s]
+        start, length = packed.sequences[s], packed.sequences[s + 1] - packed.sequences[s]
         for t in range(length):
-            paths[0, t] = ex.gold[start + t]
-        partial = score_sequence(ex, start, length, w, 1.0, tables[1], tables[0])
+            paths[0, t] = packed.gold[start + t]
+        partial = score_sequence(packed, start, length, w, 1.0, tables[1], tables[0])
         for side in range(0 if partial else 1, 2):
             best_path(tables[side], length, chain, paths[side])
-        wrong = _difference(ex, start, length, paths, d, touched)
+        wrong = _difference(packed, start, length, paths, d, touched)
         if wrong == 0:
             continue
-        end, cost, norm = _collect(d, touched, amounts), float(wrong) ** exponent, 0.0
-        importance = ex.importance[s]
+        end, cost, norm = _take_nonzeros(d, touched, amounts), float(wrong) ** exponent, 0.0
+        importance = packed.importance[s]
         for n in range(1, end):
             cost -= w[touched[n]] * amounts[n]
             norm += amounts[n] ** 2 * (extra[touched[n]] if rule == AROW else 1.0)
@@ -109,7 +113,7 @@ def _correct(
                 w[k] += change
                 extra[k] += change * visits
         loss += importance * (wrong / length if rule == PERCEPTRON else cost)
-        load_chain(ex, w, 1.0, chain)
+        load_chain(packed, w, 1.0, chain)
     return loss
 
 
@@ -126,15 +130,15 @@ class MistakeDriven(Learner):
         elif isinstance(given, Arow):
             self._rule, self._averaged = (AROW, math.inf, float(given.gamma), 1.0), False
             self._extra[:] = given.variance
-        longest, ex = data.sequences.longest, self.examples
-        most = 2 * (int(np.diff(ex.rows[ex.sequences]).max()) + longest) + 1
+        longest, packed = data.sequences.longest, self.packed
+        most = 2 * (int(np.diff(packed.rows[packed.sequences]).max()) + longest) + 1
         d, paths = np.zeros_like(self.w), np.zeros((2, longest), np.int64)
         touched, amounts = np.zeros(most, np.int64), np.zeros(most)
         self._scratch = (d, self.chain, self.tables, paths, touched, amounts)
 
     def visit(self, order: Ints) -> float:
         state = (self.w, self._extra, *self._scratch)
-        return float(_correct(self.examples, order, self.visits, *self._rule, *state))
+        return float(_correct(self.packed, order, self.visits, *self._rule, *state))
 
     def result(self) -> Floats:
         return self.w - self._extra / (self.visits + 1) if self._averaged else self.w

@@ -12,9 +12,9 @@ import math
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros
-from seqcrf.crf.data import Data, Support
+from seqcrf.crf.data import Data, Start, Support
 from seqcrf.crf.inference.single import exponentiate, marginals
-from seqcrf.crf.online.learner import Examples, Learner, Start, load_chain, score_sequence
+from seqcrf.crf.online.learner import Learner, PackedData, load_chain, score_sequence
 from seqcrf.crf.online.settings import Sgd
 from seqcrf.native.jit import kernel
 from seqcrf.native.simd.vector import LANES64, fma, load, store
@@ -22,27 +22,27 @@ from seqcrf.native.simd.vector import LANES64, fma, load, store
 
 @kernel
 def _add_expected(
-    ex: Examples, start: int, length: int, table: Floats, M: Floats, pairs: Floats, gain: float,
-    w: Floats,
+    packed: PackedData, start: int, length: int, table: Floats, M: Floats, pairs: Floats,
+    gain: float, w: Floats,
 ) -> None:  # fmt: skip
     """w[a] += gain value table[t], for each attribute a of each token t; and the transitions'
     weights += gain M pairs."""
-    bounds = ex.bounds[len(ex.rules) - 2 :]
+    bounds = packed.bounds[len(packed.rules) - 2 :]
     for t in range(length):
-        for e in range(np.uint64(ex.rows[start + t]), np.uint64(ex.rows[start + t + 1])):
-            a, amount = np.uint32(ex.columns[e]), gain * ex.values[e]
+        for e in range(np.uint64(packed.rows[start + t]), np.uint64(packed.rows[start + t + 1])):
+            a, amount = np.uint32(packed.columns[e]), gain * packed.values[e]
             for b in range(bounds[a], bounds[a + np.uint32(1)]):
-                k, step = b * LANES64, load(table, (t, ex.first[b])) * amount
-                store(w, k, fma(step, load(ex.mask, k), load(w, k)))
+                k, step = b * LANES64, load(table, (t, packed.first[b])) * amount
+                store(w, k, fma(step, load(packed.mask, k), load(w, k)))
     for i in range(len(M)):
         for j in range(0, M.shape[1], LANES64):
             k, step = i * M.shape[1] + j, load(M, (i, j)) * load(pairs, (i, j)) * gain
-            store(w, k, fma(step, load(ex.mask, k), load(w, k)))
+            store(w, k, fma(step, load(packed.mask, k), load(w, k)))
 
 
 @kernel
 def _descend(
-    ex: Examples, order: Ints, visits: int, first_eta: float, decay_rate: float, scale: float,
+    packed: PackedData, order: Ints, visits: int, first_eta: float, decay_rate: float, scale: float,
     w: Floats, chain: Floats, squares: Floats, tables: Floats, c: Floats,
 ) -> tuple[float, float]:  # fmt: skip
     """l2sgd, on the weights scale * w. Returns the summed -log p, and the new scale."""
@@ -51,31 +51,31 @@ def _descend(
     for s in order:
         eta = first_eta / (1 + first_eta * decay_rate * visits)
         visits, scale = visits + 1, scale * (1 - eta * decay_rate)
-        gain = ex.importance[s] * eta / scale
-        start, length = ex.sequences[s], ex.sequences[s + 1] - ex.sequences[s]
-        load_chain(ex, w, scale, chain)
+        gain = packed.importance[s] * eta / scale
+        start, length = packed.sequences[s], packed.sequences[s + 1] - packed.sequences[s]
+        load_chain(packed, w, scale, chain)
         shift = exponentiate(chain, 0, labels, M) * (length - 1)
         for i in range(labels):
             for j in range(labels):
                 transposed[j, i] = M[i, j]
         partial, gold = (
-            score_sequence(ex, start, length, w, scale, scores, fitting),
-            ex.gold[start:],
+            score_sequence(packed, start, length, w, scale, scores, fitting),
+            packed.gold[start:],
         )
         if partial:
             log_gold = marginals(fitting, length, M, transposed, alpha, c, pairs)[0] + shift
-            _add_expected(ex, start, length, alpha, M, pairs, gain, w)
+            _add_expected(packed, start, length, alpha, M, pairs, gain, w)
         else:
             log_gold = scores[0, gold[0]]
             for t in range(1, length):
                 log_gold += scores[t, gold[t]] + chain[gold[t - 1], gold[t]]
                 k = gold[t - 1] * M.shape[1] + gold[t]
-                w[k] += gain * ex.mask[k]
+                w[k] += gain * packed.mask[k]
         log_z = marginals(scores, length, M, transposed, alpha, c, pairs)[0] + shift
         for t in range(0 if partial else length):
             alpha[t, gold[t]] -= 1.0
-        _add_expected(ex, start, length, alpha, M, pairs, -gain, w)
-        loss += ex.importance[s] * (log_z - log_gold)
+        _add_expected(packed, start, length, alpha, M, pairs, -gain, w)
+        loss += packed.importance[s] * (log_z - log_gold)
         if not math.isfinite(loss):
             break
     return loss, scale
@@ -97,7 +97,7 @@ class Descending(Learner):
     def visit(self, order: Ints) -> float:
         rates = (self._eta, self._decay_rate, self._scale)
         loss, self._scale = _descend(
-            self.examples, order, self.visits, *rates, self.w, *self._scratch
+            self.packed, order, self.visits, *rates, self.w, *self._scratch
         )
         return float(loss)
 
@@ -121,7 +121,7 @@ class Descending(Learner):
         # Beyond this rate, the penalty's step would overshoot zero.
         highest = 0.5 / self._decay_rate if self._decay_rate else math.inf
         # A gradient grows with the values, and its effect on the scores does so again.
-        values = self.examples.values
+        values = self.packed.values
         typical = max(1.0, float(np.einsum("i,i", values, values)) / max(len(values), 1))
         eta = first = min(given.calibration_eta / typical, highest)
         untrained, rising, wanted = loss_at(0.0), True, given.calibration_candidates

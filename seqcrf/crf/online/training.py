@@ -8,8 +8,7 @@ import numpy as np
 
 from seqcrf.base.errors import InputError
 from seqcrf.base.progress import Bar
-from seqcrf.crf.data import Data, Support, seen_support
-from seqcrf.crf.online.learner import Start
+from seqcrf.crf.data import Data, Start, Support, checked_support
 from seqcrf.crf.online.mistakes import MistakeDriven
 from seqcrf.crf.online.settings import Perceptron, Sgd
 from seqcrf.crf.online.sgd import Descending
@@ -25,7 +24,7 @@ def train_online(
     callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
 ) -> Fit:
     """As `train`, but that there is one loss for each epoch: the sum of those met during it."""
-    random, support = np.random.default_rng(seed), support or seen_support(data)
+    random, support = np.random.default_rng(seed), checked_support(data, support, start)
     learner = (
         Descending(data, support, start, settings, random)
         if isinstance(settings, Sgd)

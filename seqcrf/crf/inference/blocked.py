@@ -1,7 +1,7 @@
-"""A labels x labels matrix, cut into blocks of columns so that forbidden steps cost nothing.
+"""A labels x labels matrix, cut into blocks of columns so that forbidden transitions cost nothing.
 
-With many kinds of mention, nearly three steps in four are forbidden. Columns with as many allowed
-rows are put side by side, and each block lists the rows that any of its columns allows.
+With many kinds of mention, nearly three in four are forbidden. Columns with as many allowed rows
+are put side by side, and each block lists the rows that any of its columns allows.
 """
 
 from functools import lru_cache
@@ -13,22 +13,22 @@ from seqcrf.base.arrays import Bools, Floats, Ints, round_up
 from seqcrf.native.simd.accumulators import BLOCK
 
 
-class Steps(NamedTuple):
+class BlockedMatrix(NamedTuple):
     values: Floats  # (blocks, labels, BLOCK): [b, i, k] is the matrix at i and columns[b, k]
     columns: Ints  # (blocks, BLOCK); those past the last label are padding
     rows: Ints  # (blocks, labels), of which block b's first counts[b] are allowed
     counts: Ints
 
 
-def in_blocks(matrix: Floats, allowed: Bools) -> Steps:
+def in_blocks(matrix: Floats, allowed: Bools) -> BlockedMatrix:
     columns, rows, counts = _layout(allowed.tobytes(), len(allowed))
     values = matrix.take(columns, axis=1, mode="clip").swapaxes(0, 1).copy()
-    return Steps(values, columns, rows, counts)
+    return BlockedMatrix(values, columns, rows, counts)
 
 
 @lru_cache(4)
 def _layout(flags: bytes, labels: int) -> tuple[Ints, Ints, Ints]:
-    """Training makes a new matrix at every step, always with the same steps allowed."""
+    """Training makes a new matrix at every iteration, always with the same cells allowed."""
     allowed = np.zeros((labels, round_up(labels, BLOCK)), bool)
     allowed[:, :labels] = np.frombuffer(flags, bool).reshape(labels, labels)
     columns = np.argsort(-allowed.sum(axis=0), kind="stable").reshape(-1, BLOCK)
