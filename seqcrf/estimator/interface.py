@@ -18,13 +18,14 @@ from seqcrf.estimator.examples import paired
 from seqcrf.estimator.fitted import Fitted
 from seqcrf.estimator.log import TrainingLog
 from seqcrf.estimator.parameters import Parameters
+from seqcrf.estimator.routing import Routing
 from seqcrf.estimator.tagger import Tagger
 from seqcrf.estimator.weights import NamedWeights, Ranked
 
 Many = Iterable[Any]
 
 
-class CRF(Parameters):
+class CRF(Parameters, Routing):
     """A linear-chain CRF on feature dicts, with the interface of `sklearn_crfsuite.CRF`.
 
     Its parameters, and `threads`, `seed`, `warm_start` and `forbidden_transitions`, are described
