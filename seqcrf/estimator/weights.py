@@ -18,6 +18,7 @@ from seqcrf.crf.inference.lanes import Sequences
 from seqcrf.crf.inference.log_space import LogTables
 from seqcrf.crf.inference.nbest import best_paths
 from seqcrf.crf.inference.single import decode_all
+from seqcrf.crf.remapping import label_map, moved_rows, moved_transitions
 from seqcrf.estimator.examples import paired, with_labels
 from seqcrf.estimator.item_batches import ItemBatch, batches
 from seqcrf.estimator.names import Names
@@ -65,12 +66,9 @@ class NamedWeights:
     def start_for(self, labels: list[str], names: Names) -> tuple[Matrix, Floats]:
         """These weights on other labels and attributes. What is new starts at 0."""
         words, bounds = self.names.arrays()
-        rows = names.find(words, bounds[:-1], bounds[1:])
-        same = np.array([[old == new for new in labels] for old in self.labels], float)
-        (shared,) = (rows >= 0).nonzero()
-        moved = Matrix((np.ones(len(shared)), (rows[shared], shared)), (len(names), len(rows)))
-        transitions = np.nan_to_num(self.chain.transitions, neginf=0)
-        return moved @ self.states @ Matrix(same), same.T @ transitions @ same
+        states = moved_rows(self.states, names.find(words, bounds[:-1], bounds[1:]), len(names))
+        same = label_map(self.labels, labels)
+        return states @ same, moved_transitions(self.chain, same)
 
     def score_rows(self, rows: Ints, columns: Ints, values: Floats) -> Floats:
         scores = np.empty((len(rows) - 1, self._chain.shape[1]))

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from seqcrf.base.arrays import Ints
 from seqcrf.crf.attributes import Matrix
+from seqcrf.crf.remapping import label_map, moved_rows
 from seqcrf.features.batch import Strings
 from seqcrf.features.extractor import Extractor
 from seqcrf.features.templates import CODE_BITS, STRING_BITS
@@ -33,26 +34,19 @@ def _renumbered(keys: Ints, extractor: Extractor, numbers: Ints) -> Ints:
     return changed
 
 
-def label_map(model: Model, labels: Sequence[str]) -> Matrix:
-    """The model's labels x these, with 1 where two are the same."""
-    return Matrix(np.equal.outer(model.coding.labels, labels).astype(float))
-
-
 def learnt_rows(model: Model, strings: Strings, labels: Sequence[str]) -> Rows:
     """A model's weights, less the fixed ones, for other numberings of strings and labels."""
     extractor, weights = model.scorer.extractor, model.weights
     learnt = ~np.isin(weights.keys >> CODE_BITS, extractor.second_pass_slots[:, 0])
     keys = _renumbered(weights.keys[learnt], extractor, strings.codes(weights.strings))
-    return keys, weights.matrix(model.chain.labels)[learnt] @ label_map(model, labels)
+    return keys, weights.matrix(model.chain.labels)[learnt] @ label_map(model.coding.labels, labels)
 
 
 def summed_at(wanted: Ints, parts: Sequence[Rows]) -> Matrix:
     """For each of some distinct keys, the sum of the parts' rows that have it."""
     keys = np.concatenate([keys for keys, _ in parts])
-    places = KeyTable(wanted).find(keys)
-    (rows,) = (places >= 0).nonzero()
-    choice = Matrix((np.ones(len(rows)), (places[rows], rows)), (len(wanted), len(keys)))
-    return choice @ sparse.vstack([states for _, states in parts], format="csr")
+    states = sparse.vstack([states for _, states in parts], format="csr")
+    return moved_rows(states, KeyTable(wanted).find(keys), len(wanted))
 
 
 def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -> Weights:

@@ -12,6 +12,7 @@ from seqcrf.base.settings import Penalty
 from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import seen_support, sharing_support
+from seqcrf.crf.remapping import label_map, moved_transitions
 from seqcrf.crf.training import Fit
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters, unit_vectors
@@ -21,7 +22,7 @@ from seqcrf.features.groups import Plan, plan, use_vectors
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.features.privacy import Privacy
-from seqcrf.model.assembly import Rows, assembled, label_map, learnt_rows, summed_at
+from seqcrf.model.assembly import Rows, assembled, learnt_rows, summed_at
 from seqcrf.model.corpus import Corpus
 from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
@@ -52,6 +53,7 @@ class Fitter:
             "version": VERSION,
             "features": groups,
             "seed": options.seed,
+            "shared_weights": options.shares_weights,
             "min_documents": options.least_documents,
             "vocabulary": sources.vocabulary and len(sources.vocabulary.folded),
             "corpus": corpus.counts,
@@ -73,19 +75,19 @@ class Fitter:
         origin: list[Rows] = []
         if start and start.origin:
             origin = [learnt_rows(start.origin, batch.strings, coding.labels)]
-            rules = crf.Chain(rules.transitions + self._steps_of(start.origin), rules.edges)
+            rules = crf.Chain(rules.transitions + self._transitions_of(start.origin), rules.edges)
             base = self._scores_of(start.origin, corpus)
         if start and start.resumes:
             reached = learnt_rows(start.model, batch.strings, coding.labels)
             change = summed_at(self._keys, [reached, *((keys, -rows) for keys, rows in origin)])
-            self._first = change, self._steps_of(start.model)
+            self._first = change, self._transitions_of(start.model)
         self._fixed += origin
         self._strings = batch.strings.listed()
         sequences = crf.Sequences(corpus.tokens.sentences)
         self.data = data = crf.Data(attributes, sequences, corpus.gold, rules, base=base)
         self._support = (
             seen_support(data)
-            if coding.per_token
+            if coding.per_token or not options.shares_weights
             else sharing_support(data, coding.shared(), _COMMON)
         )
 
@@ -114,15 +116,13 @@ class Fitter:
         given = (self._support, self._options.threads, self._first)
         return model_of(crf.train(self.data, penalty, stopping, *given, callback=relay))
 
-    def _steps_of(self, model: Model) -> Floats:
-        """Its transitions' weights, between our labels."""
-        same = label_map(model, self._coding.labels)
-        return same.T @ np.nan_to_num(model.chain.transitions, neginf=0) @ same
+    def _transitions_of(self, model: Model) -> Floats:
+        return moved_transitions(model.chain, label_map(model.coding.labels, self._coding.labels))
 
     def _scores_of(self, model: Model, corpus: Corpus) -> Floats:
         """What its weights give our labels at each token."""
         scores = model.scorer.scores(Batch(corpus.tokens, WordTypes(), model.scorer.strings))
-        same = label_map(model, self._coding.labels)
+        same = label_map(model.coding.labels, self._coding.labels)
         return np.ascontiguousarray(scores[:, : model.chain.labels] @ same)
 
     def _fixed_rows(self) -> list[Rows]:

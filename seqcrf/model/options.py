@@ -49,6 +49,11 @@ class Options(Reading):
     max_iterations: int | None = _option(
         "N", "Of L-BFGS.", TAGGER_STOPPING.max_iterations, type=int, least=1
     )
+    shared_weights: bool | None = _option(
+        "",
+        "Add weights that several labels share, or train a plain CRF.  [default: add them]",
+        flag="--shared-weights/--no-shared-weights",
+    )
     seed: int = _option("N", "For vectors and clusters.", 0, default=0, type=int, least=0)
     threads: int | None = _option(
         "N", "Threads to use.  [default: the cores that this process may use]", type=int, least=1
@@ -76,6 +81,10 @@ class Options(Reading):
     @property
     def least_documents(self) -> int:
         return self.min_documents or MIN_DOCUMENTS
+
+    @property
+    def shares_weights(self) -> bool:
+        return self.shared_weights is None or bool(self.shared_weights)
 
     @property
     def stopping(self) -> Stopping:

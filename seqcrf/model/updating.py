@@ -53,6 +53,8 @@ def inherited(options: Options, model: Model, features: object) -> Options:
             f"the model to start from keeps its labels, such as {model.labels[0]!r}, so they "
             "cannot be merged; leave out --merge-labels, or train afresh"
         )
+    if options.shared_weights is None:
+        options = replace(options, shared_weights=model.history.get("shared_weights"))
     return replace(options, merge_labels=options.merge_labels or model.merge_labels)
 
 

@@ -70,3 +70,13 @@ def test_anyones_vectors_serve_even_if_they_know_no_training_word(notes):
     strange = Vectors(["Ωmega", "zz"], np.array([[1e30, 0, 1], [0, 0, 0]]))
     model = seqcrf.train(notes[:5], vectors=strange, features="ADGHJKLM", max_iterations=20)
     assert "hypertension" in [span.text for span in model.tag(notes[0].text + " Ωmega zz").spans]
+
+
+def test_without_shared_weights_only_pairs_that_occur_have_one(notes):
+    given = {"features": "word", "min_documents": 1, "max_iterations": 5}
+    plain = seqcrf.train(notes[:5], shared_weights=False, **given)
+    shared = seqcrf.train(notes[:5], **given)
+    labels_each = [len(m.weights.values) / len(m.weights.keys) for m in (plain, shared)]
+    assert labels_each[0] < 1.2 < labels_each[1]
+    resumed = seqcrf.train(notes[:5], start=plain, max_iterations=2)
+    assert len(resumed.weights.values) == len(plain.weights.values)
