@@ -6,11 +6,13 @@ Vectors and finished fits are kept in bench/out/papers, and a second run goes on
 
 import argparse
 from functools import cache
+from inspect import signature
 from itertools import islice
 
 from bench import papers
 from bench.harness import CORPORA
 from bench.papers import NCBI, say, show, three
+from seqcrf import kmeans, skipgram
 from seqcrf.base.files import expand, open_text
 from seqcrf.base.tabulation import Figure, Table
 from seqcrf.evaluation.compare import measure
@@ -19,7 +21,7 @@ from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.evaluation.standings import DIFFERENCE_COLUMNS
 from seqcrf.features.groups import parse
 from seqcrf.model.options import Options
-from seqcrf.model.sources import gather
+from seqcrf.model.sources import WINDOWS, gather
 from seqcrf.text.document import Document
 
 OWN = "training set"
@@ -63,6 +65,20 @@ def verdict(change, claimed):
     if not claimed:
         return "holds: no significant gain"
     return "not shown: a gain, but not significant" if test.difference > 0 else "fails: no gain"
+
+
+def vector_settings():
+    """The defaults that the tagger's vectors and clusters are made with."""
+    usual, clustering = skipgram.Settings(), signature(kmeans.fit).parameters
+    of_vectors = (f"{n}={getattr(usual, n)}" for n in ("dim", "epochs", "grouped", "shuffled"))
+    names = "seeding", "rounds", "sweeps", "tolerance", "max_iterations"
+    of_clusters = (f"{name}={clustering[name].default}" for name in names)
+    return (
+        f"Skip-gram: windows {WINDOWS}, {', '.join(of_vectors)}; word2vec neither groups nor "
+        "shuffles. A small text has a lower min_count, and a huge one a single epoch.\n\n"
+        f"k-means++: {', '.join(of_clusters)}; as published, it has plain seeding, no rounds, no "
+        "sweeps and no tolerance."
+    )
 
 
 def run(name, case, pos, options):
@@ -141,6 +157,7 @@ def main():
         if not (options.train and options.test and options.lexicon):
             parser.error("your own corpus needs --train, --test and --lexicon")
         cases = {"your corpus": {"train": options.train, "dev": options.test, "test": options.test}}
+    print(papers.settings(papers.training(options)), vector_settings(), sep="\n\n")
     pos = papers.pos_tagger(options)
     for name, case in cases.items():
         run(name, case | {"lexicons": options.lexicon or case["lexicons"]}, pos, options)

@@ -27,13 +27,28 @@ def add_options(parser):
         help="try the script on a little data, and no test set; the figures mean nothing",
     )
     parser.add_argument("--pos", help="a POS model  [default: one trained on GENIA]")
+    parser.add_argument("--no-shared-weights", action="store_true", help="train a plain CRF")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--seed", type=int, default=0)
 
 
 def training(options):
     """As in the papers, no attribute is left out for being rare."""
-    return Options(min_documents=1, seed=options.seed, threads=options.threads)
+    shared = not options.no_shared_weights
+    return Options(
+        min_documents=1, shared_weights=shared, seed=options.seed, threads=options.threads
+    )
+
+
+def settings(training):
+    penalty, stopping = training.penalty(), training.stopping
+    shared = "on (--no-shared-weights turns them off)" if training.shares_weights else "off"
+    return (
+        f"Settings: BIOES labels; shared weights {shared}; every attribute kept, however rare; "
+        f"c1 = {penalty.c1:g} and c2 = {penalty.c2:g}. L-BFGS runs on rescaled variables, until "
+        f"the loss falls by under {stopping.delta:.0%} in {stopping.period} iterations. With no L1 "
+        "penalty, OWL-QN's easing plays no part."
+    )
 
 
 def cache():

@@ -83,25 +83,13 @@ def table(title, first, rows, note=""):
     return Table(title, (first, "published", *MEASURES, f"within {CLOSE}"), rows, note)
 
 
-def settings(training):
-    penalty, stopping = training.penalty(), training.stopping
-    shared = "on (--no-shared-weights turns them off)" if training.shares_weights else "off"
-    return (
-        f"Settings: BIOES labels; shared weights {shared}; every attribute kept, however rare; "
-        f"c1 = {penalty.c1:g} and c2 = {penalty.c2:g}. L-BFGS runs on rescaled variables, until "
-        f"the loss falls by under {stopping.delta:.0%} in {stopping.period} iterations. With no L1 "
-        "penalty, OWL-QN's easing plays no part."
-    )
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     papers.add_options(parser)
     parser.add_argument("--folds", type=int, default=10)
-    parser.add_argument("--no-shared-weights", action="store_true", help="train a plain CRF")
     options = parser.parse_args()
-    training = replace(papers.training(options), shared_weights=not options.no_shared_weights)
-    print(settings(training), end="\n\n")
+    training = papers.training(options)
+    print(papers.settings(training), end="\n\n")
     train, dev = (papers.read(NCBI[part], options) for part in ("train", "dev"))
     held_out = {"dev": dev} if options.small else {"dev": dev, "test": seqcrf.read(NCBI["test"])}
     tested = [document for part in held_out.values() for document in part]
