@@ -88,3 +88,12 @@ def test_only_the_four_dependencies_are_imported_apart_from_lazy_extras():
 def test_pyproject_lists_the_packages_on_disk():
     folders = {".".join(path.parent.relative_to(ROOT).parts) for path in PACKAGE.rglob("*.py")}
     assert sorted(PROJECT["tool"]["setuptools"]["packages"]) == sorted(folders | {"seqcrf.data"})
+
+
+def test_the_reference_and_the_fast_code_meet_only_in_the_audit():
+    allowed = ("seqcrf.reference", "numpy", *sys.stdlib_module_names)
+    for path, module, _ in IMPORTS:
+        if layer_of(path) == "reference":
+            assert any(f"{module}.".startswith(f"{each}.") for each in allowed), (path, module)
+        elif layer_of(path) != "audit":
+            assert not module.startswith("seqcrf.reference"), (path, module)

@@ -29,7 +29,7 @@ def table(findings: list[Finding]) -> Table:
     rows: list[list[Cell]] = [
         [
             *(each.check, each.against, each.numbers),
-            *(Figure(f"{each.difference:.1e}"), Figure(f"{each.tolerance:.0e}")),
+            *(Figure(f"{n:.1e}" if n else "0") for n in (each.difference, each.tolerance)),
             "ok" if each.passed else "FAILED",
         ]
         for each in findings

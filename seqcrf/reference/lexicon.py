@@ -50,3 +50,13 @@ def match(
                     found.append((first, last, group, identifier))
                     free[group] = last
     return sorted(found)
+
+
+def word_counts(terms: Sequence[Term], words: Sequence[str]) -> list[tuple[int, int, int]]:
+    """In how many terms each word occurs, is the last word, and is the only one."""
+    forms = [split(word_orders(POSSESSIVE.sub("", term[0]))[:1]).words() for term in terms]
+    spelt = [list(filter(None, map(pieces_of, form))) for form in forms]
+    return [
+        (sum(w in s for s in spelt), sum([w] == s[-1:] for s in spelt), spelt.count([w]))
+        for w in map(pieces_of, words)
+    ]

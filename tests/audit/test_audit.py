@@ -5,8 +5,11 @@ import pytest
 
 from seqcrf import audit, crf, holographic, kmeans
 from seqcrf.audit.check import EXACT, Check
+from seqcrf.kmeans import fitting
 from seqcrf.model import tagger
+from seqcrf.model.coding import Coding
 from seqcrf.model.scorer import Scorer
+from seqcrf.skipgram import training
 
 
 def nudge(array, by=1e-3):
@@ -47,6 +50,47 @@ def test_a_corrupted_result_fails(name, rich_model, monkeypatch):
     (check,) = (each for each in audit.checks(rich_model) if each.name == name)
     corrupt(monkeypatch, name)
     assert not check.run(seed=0).passed
+
+
+def first_rows(_):
+    return lambda points, size, k, *_: np.arange(k)
+
+
+def at_one_rate(real):
+    return lambda *given: (each._replace(last_rate=each.first_rate) for each in real(*given))
+
+
+# Wrong algorithms that still run: the checks to notice, a function, and its stand-in given itself.
+SABOTAGE = {
+    "the first k rows as seeds": ("k-means", fitting, "seed_rows_in_rounds", first_rows),
+    "the same, as published": ("k-means", fitting, "seed_rows", first_rows),
+    "a tree that ignores counts": (
+        *("skip-gram", training, "huffman_tree"),
+        lambda real: lambda counts: real(np.ones_like(counts)),
+    ),
+    "no subsampling": (
+        *("skip-gram", training, "keep_chances"),
+        lambda real: lambda counts, _: real(counts, 0),
+    ),
+    "a rate that falls in stairs": ("skip-gram", training.Trainer, "batches", at_one_rate),
+    "no shared weights": ("tagger", Coding, "shared", lambda real: lambda self: real(self) * 0),
+    "no second pass": (
+        *("tagger", Scorer, "add"),
+        lambda real: (
+            lambda self, batch, slots, scores: real(
+                self, batch, slots[: 0 if batch.first_pass else None], scores
+            )
+        ),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SABOTAGE)
+def test_a_wrong_algorithm_gives_other_numbers(name, monkeypatch):
+    part, owner, function, spoil = SABOTAGE[name]
+    monkeypatch.setattr(owner, function, spoil(getattr(owner, function)))
+    findings = (each.run(seed=0) for each in audit.checks() if each.name.startswith(part))
+    assert any(not each.passed and not each.error for each in findings)
 
 
 @pytest.mark.parametrize(
