@@ -1,6 +1,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 from itertools import chain, islice
 
 import click
@@ -15,6 +16,12 @@ from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.text.document import Document
 
 
+def _show_cues(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo((files("seqcrf.data") / "cues.txt").read_bytes(), nl=False)
+        context.exit()
+
+
 @click.command("tag")
 @click.argument("model_path", metavar="MODEL")
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
@@ -27,6 +34,24 @@ from seqcrf.text.document import Document
     metavar="N",
     help="Write each document N times: its most probable taggings, with rank and probability.",
 )
+@click.option(
+    "--assertion",
+    is_flag=True,
+    help="Say of each mention whether it is negated, uncertain, historical, hypothetical or "
+    "someone else's, and name its section.",
+)
+@click.option("--cues", metavar="FILE", help="The same, by this file's cues.")
+@click.option(
+    "--show-cues",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_cues,
+    help="Print the built-in cues, and exit.",
+)
+@click.option(
+    "--keep-spans", is_flag=True, help="Find no mentions: link and assert the input's own."
+)
 @threads_option
 @scheduler_option
 def command(
@@ -36,6 +61,9 @@ def command(
     target_format: str | None,
     output: str | None,
     n_best: int | None,
+    assertion: bool,
+    cues: str | None,
+    keep_spans: bool,
     threads: int | None,
     scheduler: str | None,
 ) -> None:
@@ -50,7 +78,11 @@ def command(
         raise InputError(f"no such file or folder; {remedy}", inputs[0])
     from seqcrf.model.bulk import tag_files, tagged
     from seqcrf.model.loading import load
+    from seqcrf.model.tagging import Tagging
 
+    if keep_spans and n_best:
+        raise click.UsageError("Spans that are kept have no alternatives: leave out --n-best.")
+    tagging = Tagging.of(assertion, cues, keep_spans)
     errors, names = _Errors(), inputs or [STANDARD_STREAM]
     is_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
     if output and is_folder and (scheduler or not FORMATS[target_format or "jsonl"].files):
@@ -64,6 +96,7 @@ def command(
             threads=threads,
             scheduler=scheduler,
             on_error=errors.report,
+            **vars(tagging),
         )
         counts = f"{tally.tagged:,} tagged, {tally.skipped:,} already done, {tally.failed:,} failed"
         click.echo(f"Files: {counts}.", err=True)
@@ -72,13 +105,13 @@ def command(
         raise InputError("--scheduler writes an output for each input; add -o FOLDER/")
     else:
         if output and not is_folder:
-            check_writable(output, inputs=[model_path])
+            check_writable(output, inputs=[model_path, cues])
         model = load(model_path)
         if not inputs and sys.stdin.isatty():
             click.echo("Type or paste text, then press Ctrl-D.", err=True)
         if not output and sys.stdout.isatty():
             target_format = target_format or "highlight"
-        found = tagged(model, errors.documents(names, reading), n_best, threads)
+        found = tagged(model, errors.documents(names, reading), n_best, threads, tagging)
         found = counted("Tagging", found) if output else found
         losses = formats.write(found, output, target_format, inputs=names)
     if losses:

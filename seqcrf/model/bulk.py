@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from seqcrf import formats
 from seqcrf.base import files, scheduling
@@ -24,6 +24,7 @@ from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.model import saving
 from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
+from seqcrf.model.tagging import Tagging
 from seqcrf.text.document import Document
 
 RECEIPTS = ".seqcrf"  # a folder beside the outputs
@@ -59,11 +60,13 @@ def tag_files(
     threads: int | None = None,
     scheduler: str | None = None,
     on_error: OnError | None = None,
+    **options: Any,
 ) -> Tally:
     """Tag each file of `inputs` into `folder`, as NAME.jsonl or in the format `to`.
 
     With the address of a Dask `scheduler`, its workers do so, and must see the same paths. A bad
-    document raises InputError, or is passed to `on_error` as one and left out.
+    document raises InputError, or is passed to `on_error` as one and left out. The other
+    `options` are those of `Model.tag`.
     """
     if to not in FORMATS or not FORMATS[to].write:
         raise InputError(f"{to} cannot be written as a file for each input; use jsonl, and convert")
@@ -72,8 +75,10 @@ def tag_files(
     if scheduler is not None:  # its workers have their own working folders, and share the cores
         jobs, threads = [(a.absolute(), b.absolute()) for a, b in jobs], threads or 1
     reading = Reading(format, encoding, text_column, id_column)
-    recipe = checksum(code_checksum(), saving.to_tree(model), vars(reading), to, n_best)
-    tagger, tally = _FileTagger(model, recipe, reading, to, n_best, threads), Tally()
+    tagging = Tagging.of(**options)
+    asked = vars(reading), to, n_best, tagging.recipe()
+    recipe = checksum(code_checksum(), saving.to_tree(model), *asked)
+    tagger, tally = _FileTagger(model, recipe, reading, to, n_best, threads, tagging), Tally()
     for _, outcome in counted("Tagging", scheduling.run(tagger, jobs, scheduler), len(jobs)):
         tally.skipped += outcome.skipped
         tally.failed += bool(outcome.errors)
@@ -86,14 +91,18 @@ def tag_files(
 
 
 def tagged(
-    model: Model, documents: Iterable[Document], n_best: int | None, threads: int | None
+    model: Model,
+    documents: Iterable[Document],
+    n_best: int | None,
+    threads: int | None,
+    tagging: Tagging,
 ) -> Iterator[Document]:
     """Each document tagged, or with `n_best` that many times, with rank and probability."""
     if not n_best:
-        yield from model.tag_many(documents, threads)
+        yield from model.tag_many(documents, threads, **vars(tagging))
         return
     for document in documents:
-        for rank, (each, chance) in enumerate(model.n_best(document, n_best), 1):
+        for rank, (each, chance) in enumerate(model.n_best(document, n_best, **vars(tagging)), 1):
             fields = each.meta.get("fields", {}) | {"rank": rank, "probability": chance}
             yield replace(each, meta=each.meta | {"fields": fields})
 
@@ -132,6 +141,7 @@ class _FileTagger:
     to: str
     n_best: int | None
     threads: int | None
+    tagging: Tagging
 
     def __call__(self, job: tuple[Path, Path]) -> _Outcome:
         path, output = job
@@ -159,7 +169,7 @@ class _FileTagger:
         first = list(islice(documents, 1))
         if errors and not first:  # an empty result must not replace a good file
             return _Outcome(False, {}, errors)
-        found = tagged(self.model, chain(first, documents), self.n_best, self.threads)
+        found = tagged(self.model, chain(first, documents), self.n_best, self.threads, self.tagging)
         try:
             return _Outcome(False, dict(formats.write(found, output, self.to)), errors)
         except InputError as error:

@@ -25,6 +25,7 @@ def words_of(model: Model) -> list[str]:
     )
     clusters, pos = model.knowledge.clusters, model.knowledge.pos
     words.update(*(space.words for space in (clusters.spaces if clusters else ())))
+    words.update(model.classifier.words() if model.classifier else ())
     return sorted(words.union(words_of(pos) if isinstance(pos, Model) else ()))
 
 

@@ -18,6 +18,7 @@ from seqcrf.base.archive import (
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.base.version import VERSION
+from seqcrf.concepts.assertion.classifier import Classifier
 from seqcrf.crf import Chain
 from seqcrf.features.extractor import MOST_SLOTS
 from seqcrf.features.groups import Plan
@@ -51,7 +52,7 @@ def load(path: PathName) -> Model:
 def _from_format_1(tree: Tree) -> Tree:
     """The same model, in today's format."""
     pos = checked_part(tree["pos"])
-    tree |= {"pos": pos and _from_format_1(pos), "origin": None}
+    tree |= {"pos": pos and _from_format_1(pos), "origin": None, "span_attributes": None}
     return tree
 
 
@@ -64,6 +65,7 @@ def _from_tree(tree: Tree) -> Model:
     transitions = checked(tree["transitions"], np.float64, (labels, labels))
     knowledge = _knowledge(tree)
     plan = _plan(tree["plan"], knowledge)
+    learnt = checked_part(tree["span_attributes"])
     return Model(
         coding,
         Tokeniser(str(tree["joiners"])[:100]),
@@ -74,6 +76,7 @@ def _from_tree(tree: Tree) -> Model:
         None if tree["merge_labels"] is None else str(tree["merge_labels"]),
         dict(checked_value(tree["history"], dict)),
         _inner(tree["origin"]),
+        Classifier.from_tree(learnt) if learnt else None,
     )
 
 

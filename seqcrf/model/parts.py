@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from seqcrf.concepts.assertion.classifier import Classifier
 from seqcrf.crf import Chain
 from seqcrf.features.groups import Plan
 from seqcrf.features.knowledge import Knowledge
@@ -22,6 +23,7 @@ class Parts:
     merge_labels: str | None = None
     history: dict[str, Any] = field(default_factory=dict)  # how it was made
     origin: "Parts | None" = None  # only in the checkpoint of an update: the model being updated
+    classifier: Classifier | None = None  # of its corpus's attributes, such as negation
 
     @property
     def labels(self) -> list[str]:

@@ -28,5 +28,6 @@ def to_tree(model: Parts) -> Tree:
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
         "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Parts) else None,
+        "span_attributes": model.classifier and model.classifier.to_tree(),
         "origin": model.origin and to_tree(model.origin),
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain as chained
 from typing import Any
 
@@ -10,14 +11,17 @@ import numpy as np
 from seqcrf.base.arrays import Floats, Ints, bounds_of, ranges
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
+from seqcrf.concepts.assertion.step import Assertion
+from seqcrf.concepts.given import copy_of, located
 from seqcrf.concepts.identifiers import Identifiers
 from seqcrf.concepts.step import Step
 from seqcrf.crf import Sequences, forward_backward, viterbi
-from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.extractor import Extractor
 from seqcrf.model.parts import Parts
 from seqcrf.model.saving import save
 from seqcrf.model.scorer import Scorer
+from seqcrf.model.tagging import Tagging
 from seqcrf.native.workers import Workers
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
@@ -51,29 +55,36 @@ class Model(Parts):
     def save(self, path: PathName) -> None:
         save(self, path)
 
-    def tag(self, text: str | Document) -> Document:
-        """The document with the spans that the model finds, in place of any that it had."""
-        return self._tag_batch([_as_document(text, 1)])[0]
+    def tag(self, text: str | Document, **options: Any) -> Document:
+        """The document with the spans that the model finds, in place of any that it had.
+
+        `assertion=True` adds attributes by the built-in cues, and `cues=PATH` by those of a file.
+        `keep_spans=True` finds no mentions, and links and asserts the document's own.
+        """
+        return self._tag_batch(Tagging.of(**options), [_as_document(text, 1)])[0]
 
     def tag_many(
-        self, texts: Iterable[str | Document], threads: int | None = None
+        self, texts: Iterable[str | Document], threads: int | None = None, **options: Any
     ) -> Iterator[Document]:
         """`tag` for each text: lazy, batched, on several threads, and in order."""
         if isinstance(texts, str | Document):
             raise InputError("tag_many takes several texts; use tag for one")
+        tag_batch = partial(self._tag_batch, Tagging.of(**options))
         with Workers(threads) as workers:
             # With very many labels, a usual batch of new words would outgrow the whole cache.
             most = min(BATCH_CHARACTERS, 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1))
-            yield from chained.from_iterable(workers.map(self._tag_batch, _batches(texts, most)))
+            yield from chained.from_iterable(workers.map(tag_batch, _batches(texts, most)))
 
-    def n_best(self, text: str | Document, n: int) -> list[tuple[Document, float]]:
+    def n_best(self, text: str | Document, n: int, **options: Any) -> list[tuple[Document, float]]:
         """The n most probable taggings of the whole text, best first, with their probabilities."""
         from seqcrf.model.alternatives import best_taggings
 
-        documents = [_as_document(text, 1)]
+        documents, tagging = [_as_document(text, 1)], Tagging.of(**options)
+        if tagging.keep_spans:
+            raise InputError("spans that are kept have no alternatives; ask for one or the other")
         batch, scores, _ = self.scored(documents)
         paths, chances = best_taggings(scores, self.chain, batch.tokens.sentences, n)
-        tagged = [self._tagged(documents, batch, scores.copy(), path)[0] for path in paths]
+        tagged = [self._tagged(tagging, documents, batch, scores.copy(), path)[0] for path in paths]
         return list(zip(tagged, chances.tolist(), strict=True))
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
@@ -104,11 +115,40 @@ class Model(Parts):
         self._cached_bytes += added
         return batch
 
-    def _tag_batch(self, documents: list[Document]) -> list[Document]:
-        return self._tagged(documents, *self.scored(documents))
+    def assertion(self, tagging: Tagging) -> Assertion | None:
+        """The last step, if spans are to have attributes."""
+        usual_tokens = not (self.tokeniser.joiners or self.coding.per_token)
+        wanted = tagging.cues or self.classifier
+        return Assertion(tagging.cues, self.classifier, usual_tokens) if wanted else None
+
+    def _run_steps(
+        self, tagging: Tagging, batch: Batch, mentions: Mentions, spans: list[Span]
+    ) -> None:
+        for step in filter(None, [*self.steps, self.assertion(tagging)]) if spans else ():
+            step(batch, mentions, spans)
+
+    def _tag_batch(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
+        if tagging.keep_spans:
+            return self._with_own_spans(tagging, documents)
+        return self._tagged(tagging, documents, *self.scored(documents))
+
+    def _with_own_spans(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
+        tokens, _ = split(documents, self.tokeniser, keep_given=self.coding.per_token)
+        copies = [list(map(copy_of, each.spans)) for each in documents]
+        spans, first, last = located(copies, tokens)
+        numbers, other = (
+            {kind: i for i, kind in enumerate(self.labels)},
+            0 if self.merge_labels else -1,
+        )
+        kinds = np.array([numbers.get(span.label, other) for span in spans], np.int64)
+        self._run_steps(tagging, self._batch_of(tokens), Mentions(first, last, kinds), spans)
+        return [
+            Document(each.id, each.text, own, each.sentences, each.per_token, each.meta)
+            for each, own in zip(documents, copies, strict=True)
+        ]
 
     def _tagged(
-        self, documents: list[Document], batch: Batch, scores: Floats, path: Ints
+        self, tagging: Tagging, documents: list[Document], batch: Batch, scores: Floats, path: Ints
     ) -> list[Document]:
         """The documents with the spans on this path. Overwrites the scores."""
         first, last, kinds = mentions = self.coding.decode(path)
@@ -118,8 +158,7 @@ class Model(Parts):
             pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
             confidences = _span_marginals(scores, pairs, path, first, last)
         spans = self._spans(batch.tokens, first, last, kinds, confidences)
-        for step in self.steps if spans else ():
-            step(batch, mentions, spans)
+        self._run_steps(tagging, batch, mentions, spans)
         cuts = first.searchsorted(batch.tokens.documents).tolist()
         per_token = self.coding.per_token
         return [

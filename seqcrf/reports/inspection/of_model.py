@@ -35,6 +35,10 @@ def inspect_model(model: Model, top: int) -> Inspection:
     facts = {
         "labels": model.labels,
         "merged into": model.merge_labels,
+        "span attribute": {
+            each.name: list(filter(None, each.values))
+            for each in (model.classifier.attributes if model.classifier else ())
+        },
         "weights": len(model.weights.values),
         **history,
         "iterations": len(losses) - 1 if losses else None,
