@@ -54,7 +54,7 @@ class Sections:
     def __init__(self, rules: list[Rule]) -> None:
         self._names = [rule.name for rule in rules]
         self._is_section = np.array([rule.kind == SECTION for rule in rules])
-        self.is_heading = np.array([rule.kind in (SECTION, SUBHEADING) for rule in rules])
+        self._is_subheading = np.array([rule.kind == SUBHEADING for rule in rules])
 
     def headings(self, batch: Batch, stream: Stream, hits: Hits, targets: Targets) -> Headings:
         listed = hits.taking(self._is_section.take(hits.rule).nonzero()[0])
@@ -67,8 +67,8 @@ class Sections:
         # A colon may be spoken for: by a subheading, or by a cue as in "Denies:".
         taken = np.zeros(len(stream.symbols) + 1, bool)
         taken[listed.end] = True
-        taken[hits.end[(self.is_heading & ~self._is_section).take(hits.rule)]] = True
-        taken[hits.end[hits.end - hits.start > 1] - 1] = True
+        taken[hits.end[self._is_subheading.take(hits.rule)]] = True
+        taken[(hits.end - 1) * (hits.end - hits.start > 1)] = True
         unlisted, more_names = _unlisted(batch, stream, taken, targets)
 
         found = Hits(*map(np.concatenate, zip(listed, unlisted, strict=True)))

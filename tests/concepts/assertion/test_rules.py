@@ -1,11 +1,17 @@
 """The built-in cues, on model-labelled sentences."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqcrf
 from seqcrf import Document, Span
+from seqcrf.concepts.assertion.cues import built_in
+from seqcrf.concepts.assertion.rules import Rules
+from seqcrf.concepts.given import located
+from seqcrf.features.batch import Batch, Strings, WordTypes
+from seqcrf.text.tokeniser import Tokeniser
 
 DEFAULTS = {"negated": "no", "uncertain": "no", "temporality": "recent", "experiencer": "patient"}
 LETTERS = {
@@ -191,3 +197,12 @@ def test_scores_on_the_negex_kit(model, corpora):
     for name, value, least in ("negated", "yes", 0.96), ("temporality", "historical", 0.75):
         sides = [[each[name] == value for each in pair] for pair in pairs]
         assert 2 * sum(map(all, sides)) / sum(map(sum, sides)) > least
+
+
+def test_the_kernels_give_the_same_verdicts_compiled_and_not(notes):
+    tokens = Tokeniser().split([each.text for each in notes[:8]])
+    _, first, last = located([each.spans for each in notes[:8]], tokens)
+    batch = Batch(tokens, WordTypes(), Strings())
+    plain, compiled = (Rules(built_in(), most).judge(batch, first, last) for most in (10**6, 0))
+    assert plain.values.any()
+    np.testing.assert_equal(plain, compiled)
