@@ -21,7 +21,7 @@ from seqcrf.native.jit import inline, kernel
 from seqcrf.native.splitmix import splitmix64
 from seqcrf.native.tables import packed
 
-DIM = 100
+DIM, MOST_DIM = 100, 100_000
 
 # Each kind of gram as (length, place of its wildcard): a, ab, abc, abcd, a_c, a_cd, ab_d.
 _GRAMS = np.array([(1, -1), (2, -1), (3, -1), (4, -1), (3, 1), (4, 1), (4, 2)])
@@ -65,6 +65,8 @@ def _encode(text: Ints, starts: Ints, ends: Ints, seed: np.uint64, ones: Ints, o
 def encode(strings: Sequence[str], dim: int = DIM, seed: int = 0) -> Floats:
     """A float32 row of length 1 for each string, taken as it is. The empty string's is zero."""
     dim = whole_number(dim, "dim", 1)
+    if dim > MOST_DIM:
+        raise InputError(f"dim is {dim:,}; use at most {MOST_DIM:,}")
     if not isinstance(seed, Integral):
         raise InputError(f"seed is {seed!r}; use a whole number")
     text, starts, ends = packed(strings)

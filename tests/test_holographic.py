@@ -61,6 +61,7 @@ def test_similar_spellings_lie_close():
         ((["a", None],), "item 1"),
         ((iter("a"),), "pass a list"),
         ((["a"], 0), "dim"),
+        ((["a"], 10**12), "at most"),
         ((["a"], 2.5), "dim"),
         ((["a"], 9, 0.5), "seed"),
     ],

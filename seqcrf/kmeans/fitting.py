@@ -17,6 +17,7 @@ from seqcrf.native.workers import Workers
 
 MAX_ITERATIONS = 120  # as in De Vine et al.
 TOLERANCE = 1e-3
+MOST_CLUSTERS = 10**7
 
 
 def fit(
@@ -41,6 +42,8 @@ def fit(
     counts = {"k": k, "seed": seed, "max_iterations": max_iterations, "sweeps": sweeps}
     for name, value in counts.items():
         whole_number(value, name, least=int(name == "k"))
+    if k > MOST_CLUSTERS:
+        raise InputError(f"k is {k:,}; use at most {MOST_CLUSTERS:,} clusters")
     if rounds not in (True, False):
         raise InputError(f"rounds is {rounds!r}; use True or False")
     if seeding not in ("greedy", "plain"):

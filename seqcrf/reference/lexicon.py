@@ -23,8 +23,8 @@ def match(
 ) -> list[tuple[int, int, str, str]]:
     """Sorted (first, last, group, identifier): the leftmost and longest matches of each group.
 
-    An acronym must have its own number of capitals. Of terms that are spelt alike, acronyms win,
-    then the higher scope, then the natural word order, and then the first.
+    An acronym must have its own number of capitals. Of terms that are spelt alike, the acronym with
+    most capitals wins, then the higher scope, then the natural word order, and then the first.
     """
     senses = defaultdict(list)
     for place, (text, group, identifier, scope) in enumerate(terms):
@@ -32,7 +32,7 @@ def match(
             letters, capitals = sum(map(str.isalpha, form)), capitals_in(form)
             acronym = capitals >= (1 if letters <= 2 else 2) and letters <= 4
             spelling = tuple(piece for word in split([form]).words() for piece in pieces_of(word))
-            preference = (not acronym, -scope, order > 0, place)
+            preference = (-capitals * acronym, -scope, order > 0, place)
             senses[spelling].append((preference, group, identifier, capitals if acronym else None))
 
     words, told = tokens.words(), telling_capitals(tokens, everyday)

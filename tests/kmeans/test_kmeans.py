@@ -303,6 +303,7 @@ def test_nan_is_refused_by_row(value):
         ({"points": [["a"]]}, "numbers"),
         ({"points": [[1e200]]}, "rescale"),
         ({"k": 0}, "k is 0"),
+        ({"k": 10**12}, "at most"),
         ({"k": 2.5}, "whole number"),
         ({"seed": -1}, "seed"),
         ({"seeding": "random"}, "greedy"),
