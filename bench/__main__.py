@@ -57,7 +57,7 @@ BENCHMARKS = {
         full="--cases 1M 17M one-thread 50d 300d",
     ),
     "kmeans": Benchmark("k-means", ("scikit-learn", "faiss"), "text", *["--cases words-20k"] * 2),
-    "everyday": Benchmark("Everyday", (), "corpus", *["--cases formats text vectors reports"] * 2),
+    "everyday": Benchmark("Everyday", (), "corpus", *["--cases text vectors reports"] * 2),
 }
 FETCHED = [harness.ROOT / name / "NCBItrainset_corpus.txt" for name in ("ncbi-disease", "ncbi")]
 NO_DATA = f"""\

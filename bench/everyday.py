@@ -2,8 +2,7 @@
 
 The inputs are 1, 100 and 800 documents, by default BC5CDR's abstracts. A time is a median, after a
 run on the tiny input that loads the kernels. In brackets is a peer's time over ours, where there is
-one, though it may do less: the formats' peers check no offsets and do not wait for the disk, and
-seqeval is handed its tags.
+one, though it may do less: seqeval is handed its tags.
 """
 
 import gc
@@ -12,7 +11,6 @@ import tempfile
 from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import numpy as np
 import spacy
@@ -21,8 +19,7 @@ from seqeval.metrics import classification_report
 
 import seqcrf
 from bench import harness
-from bench.format_peers import PEERS
-from seqcrf import formats, holographic
+from seqcrf import holographic
 from seqcrf.base.files import open_text
 from seqcrf.embedding import Settings, Vectors, embed, read_vectors
 from seqcrf.lexicons import read_lexicon
@@ -56,50 +53,7 @@ def into_new(folder, write, suffix=""):
     return lambda: write(folder / f"{next(_names)}{suffix}")
 
 
-def write_pubmed(documents, path):
-    article = (
-        "<PubmedArticle><MedlineCitation><PMID>{}</PMID><Article><ArticleTitle>Title</ArticleTitle>"
-        "<Abstract><AbstractText>{}</AbstractText></Abstract></Article></MedlineCitation>"
-        "</PubmedArticle>"
-    )
-    body = "".join(article.format(escape(each.id), escape(each.text)) for each in documents)
-    path.write_text(f"<PubmedArticleSet>{body}</PubmedArticleSet>", "utf-8")
-
-
-def displacy(documents):
-    pages = [
-        {
-            "text": each.text,
-            "title": each.id,
-            "ents": [{"start": s.start, "end": s.end, "label": s.label} for s in each.spans],
-        }
-        for each in documents
-    ]
-    render = partial(spacy.displacy.render, pages, "ent", page=True, manual=True)
-    return lambda path: path.write_text(render(), "utf-8")
-
-
 # Each case yields (job, our function), and after those any number of: a peer, its function.
-def readers_and_writers(documents, folder):
-    write_pubmed(documents, folder / "pubmed")
-    for name in *formats.WRITABLE, "pubmed":
-        path, reading, writing = folder / name, [], []
-        if name in formats.WRITABLE:
-            (write := partial(seqcrf.write, documents, format=name))(path)
-        for peer in PEERS.get(name, []):
-            reading += peer.name, partial(peer.read, path)
-            if peer.write:
-                writing += peer.name, into_new(folder, partial(peer.write, peer.read(path)))
-        if name == "html":
-            writing += "spaCy", into_new(folder, displacy(documents))
-        if name in formats.WRITABLE:
-            yield f"write {name}", into_new(folder, write), *writing
-        if name in formats.READABLE:
-            yield f"read {name}", partial(seqcrf.read, path, name), *reading
-    paths = [folder / name for name in formats.READABLE]
-    yield "detect each format, and stream one", lambda: [next(seqcrf.stream(p)) for p in paths]
-
-
 def text(documents, folder):
     texts, blank = [each.text for each in documents], spacy.blank("en")
     yield "tokenise", partial(Tokeniser().split, texts), "spaCy", lambda: list(blank.pipe(texts))
@@ -231,7 +185,6 @@ def verbs(documents, folder):
 
 
 CASES = {
-    "formats": readers_and_writers,
     "text": text,
     "vectors": vectors,
     "models": models,

@@ -4,11 +4,13 @@ import codecs
 import gzip
 import io
 import os
+import re
 import shutil
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,12 +20,18 @@ PathName = str | os.PathLike[str]
 Paths = PathName | Iterable[PathName]
 
 STANDARD_STREAM = "-"
+_DRAFT = re.compile(r"\.([^/\\]*)\.[0-9a-f]{8}\.part")
+_DRAFT_NAME = 50  # characters of a name that its draft keeps, to stay within 255 bytes
+
+
+def each_of(paths: Paths) -> Iterable[PathName]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 def expand(paths: Paths) -> list[Path]:
     """The files named, with each folder replaced by its visible files, in order of name."""
     files = []
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in map(Path, each_of(paths)):
         if path.is_dir():
             inside = list(_visible_files(path))
             if not inside:
@@ -77,7 +85,7 @@ def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
 def open_text(path: PathName, encoding: str | None = None) -> Iterator[IO[str]]:
     """A file's text, by default UTF-8, less any byte-order mark and with line ends untouched."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, _codec(encoding), newline="")
+        text = io.TextIOWrapper(stream, codec(encoding), newline="")
         try:
             yield text
         except UnicodeError as error:
@@ -92,7 +100,7 @@ def open_text(path: PathName, encoding: str | None = None) -> Iterator[IO[str]]:
                 text.detach()
 
 
-def _codec(encoding: str | None) -> str:
+def codec(encoding: str | None) -> str:
     try:
         "a".encode(name := codecs.lookup(encoding or "utf-8").name)  # not, say, base64
     except LookupError:
@@ -121,33 +129,61 @@ def check_writable(path: PathName, inputs: Iterable[PathName | None] = ()) -> No
 
 
 @contextmanager
+def naming(path: PathName) -> Iterator[None]:
+    """Give this path to an error that has none, as that of a full disk, or has a draft's."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None or _DRAFT.search(str(error.filename)):
+            error.filename = os.fspath(path)
+        raise
+
+
+def draft_of(path: PathName) -> str:
+    """A new hidden name beside this one."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name[:_DRAFT_NAME]}.{os.urandom(4).hex()}.part")
+
+
+def create(draft: PathName, final: PathName) -> IO[bytes]:
+    """A new file that is at no time open to anyone who cannot open `final`, if that exists."""
+    if not os.path.exists(final):
+        return open(draft, "xb")
+    stream = open(draft, "xb", opener=partial(os.open, mode=0o600))  # noqa: SIM115
+    with suppress(PermissionError):  # then it stays private
+        if hasattr(os, "chown"):
+            os.chown(draft, -1, os.stat(final).st_gid)
+        shutil.copystat(final, draft)  # its access control list too
+        os.utime(draft)
+    return stream
+
+
+@contextmanager
 def replacing(path: PathName, binary: bool = False) -> Iterator[IO[Any]]:
     """A stream whose content takes the place of `path` only if the block ends well."""
     check_writable(path)
-    options: dict[str, Any] = {} if binary else {"encoding": "utf-8", "newline": ""}
-    mode = "wb" if binary else "w"
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device
-        with open(path, mode, **options) as stream:
-            yield stream
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.part")
+    is_device = os.path.exists(path) and not os.path.isfile(path)  # or a pipe
+    target = os.path.realpath(path)
+    draft = draft_of(target)
     try:
-        with open(draft, mode, **options) as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+        with naming(path):
+            raw = open(path, "wb") if is_device else create(draft, target)  # noqa: SIM115
+            with raw if binary else io.TextIOWrapper(raw, "utf-8", newline="") as stream:
+                yield stream
+                if is_device:
+                    return
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.replace(draft, target)
     finally:
-        draft.unlink(missing_ok=True)
+        if os.path.exists(draft):
+            os.unlink(draft)
 
 
-def remove_drafts(paths: Iterable[Path]) -> None:
+def remove_drafts(paths: Iterable[PathName]) -> None:
     """Delete what killed processes left while they were replacing these files."""
-    targets = {path.resolve().with_name(path.resolve().name[:100]) for path in paths}
-    for folder in {target.parent for target in targets}:
-        for draft in folder.glob(f".*.{'[0-9a-f]' * 8}.part"):
-            if folder / draft.name[1:].rsplit(".", 2)[0] in targets:
-                draft.unlink(missing_ok=True)
+    targets = {(folder, name[:_DRAFT_NAME]) for folder, name in map(os.path.split, paths)}
+    for folder in {folder for folder, _ in targets}:
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            if (found := _DRAFT.fullmatch(name)) and (folder, found[1]) in targets:
+                Path(folder, name).unlink(missing_ok=True)

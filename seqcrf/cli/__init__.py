@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from difflib import get_close_matches
@@ -55,6 +56,11 @@ class _Verbs(click.Group):
         commands = {verb: self.get_command(ctx, verb) for verb in self.list_commands(ctx)}
         with formatter.section("Commands"):
             formatter.write_dl([(v, c.get_short_help_str(200)) for v, c in commands.items() if c])
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would be cp1252
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -58,14 +58,14 @@ def command(
     a document to a line: no context reaches across lines. A corpus file, such as .jsonl or .xml,
     gives its documents' text.
     """
-    settings, files = Settings(**chosen), expand(text)
-    check_writable(output, inputs=files)
+    settings = Settings(**chosen)
+    check_writable(output, inputs=expand(text))
 
     from seqcrf.embedding import embed
     from seqcrf.text.tokeniser import Tokeniser
 
     vectors = embed(
-        files,
+        text,
         settings,
         threads,
         None if tokenised else Tokeniser(),

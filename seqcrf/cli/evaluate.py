@@ -12,6 +12,7 @@ from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.formats import Reading
 from seqcrf.text.document import Document, merged
+from seqcrf.text.gold import announce, tidied
 from seqcrf.text.scores import evaluate
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
@@ -60,6 +61,7 @@ def command(
         check_writable(html, inputs=[model_path, *expand([*gold_paths, *training])])
     gold, predicted = _both_sides(model_path, gold_paths, reading, threads)
     gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
+    announce(gold)
     _check_labels(gold, predicted)
     if not (full or training or errors or html):
         return show(evaluate(gold, predicted), as_json, None)
@@ -104,7 +106,9 @@ def _both_columns(path: str, encoding: str | None) -> tuple[list[Document], list
 
 
 def _check_labels(gold: list[Document], predicted: list[Document]) -> None:
-    wanted, found = ({s.label for each in side for s in each.spans} for side in (gold, predicted))
+    both = tidied(gold + predicted)
+    sides = both[: len(gold)], both[len(gold) :]
+    wanted, found = ({s.label for each in side for s in each.spans} for side in sides)
     if not wanted:
         raise InputError("the gold corpus has no mentions to score against; give a labelled one")
     if found and wanted.isdisjoint(found):

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 from seqcrf import embedding
 from seqcrf.base.checksums import checksum
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import expand
 from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
-from seqcrf.formats import Reading
-from seqcrf.formats.common.source import opened
-from seqcrf.formats.dispatch.detect import detect
+from seqcrf.formats.dispatch.listing import inputs
 from seqcrf.model.options import Options
 from seqcrf.model.sources import fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
@@ -32,19 +29,6 @@ class Missing(NamedTuple):
     all_words: int
 
 
-def _plain(path: Path, reading: Reading) -> Path:
-    """Embedded as text, a labelled file would put its labels into the vectors."""
-    if path.is_file():
-        with opened(path, reading) as source:
-            if (format := detect(source)) not in ("text", "lines", "csv", "tsv"):
-                raise InputError(
-                    f"this reads as {format}, not plain text; convert it with --to lines, or give "
-                    f"{OWN_TEXT} for the training corpus's own text",
-                    path,
-                )
-    return path
-
-
 def spaces_from(
     given: Any, corpus: Sequence[Document], options: Options, cache: Cache
 ) -> list[Vectors]:
@@ -59,7 +43,7 @@ def spaces_from(
         elif is_vector_file(each):
             spaces.append(embedding.read_vectors(each))
         else:
-            texts += [_plain(path, reading) for path in expand(each)]
+            texts += [file.path for file in inputs(each)]
     if own and texts:
         raise InputError(f"{OWN_TEXT} cannot join other text; give that text its own name")
     if not own and not texts:

@@ -18,7 +18,8 @@ _VECTOR_OPENING = re.compile(
 def is_model_file(path: PathName) -> bool:
     if str(path).lower().endswith(".seqcrf"):
         return True
-    return os.path.isfile(path) and zipfile.is_zipfile(path)
+    is_workbook = str(path).lower().endswith(".xlsx")
+    return not is_workbook and os.path.isfile(path) and zipfile.is_zipfile(path)
 
 
 def is_vector_file(path: PathName) -> bool:

@@ -5,11 +5,10 @@ Offsets count characters unless only UTF-8 bytes fit the words quoted. A mention
 locations follows the rule in fragments.py.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
 from typing import Any
@@ -17,10 +16,10 @@ from xml.etree.ElementTree import Element
 
 from seqcrf.formats.common import elements, meta
 from seqcrf.formats.common.fragments import spans_of
+from seqcrf.formats.common.infons import details_of, label_of
 from seqcrf.formats.common.mentions import offset
-from seqcrf.formats.common.shapes import all_fit, expect, json_values
+from seqcrf.formats.common.shapes import expect, json_values
 from seqcrf.formats.common.source import MAX_CHARACTERS, Flaw, Source
-from seqcrf.formats.common.tagset import UNNAMED
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 
@@ -31,8 +30,6 @@ _LIST_OF = {
     tag: f"{tag}s" for tag in ("passage", "sentence", "annotation", "location", "relation", "node")
 }
 _NUMBERS, _STRINGS = {"offset", "length"}, {"id", "text", "refid", "role"}
-_IDENTIFIER_KEYS = ("identifier", "mesh", "concept_id", "conceptid", "cui")
-_CONFIDENCE = re.compile(r"[01](\.\d+)?|\d(\.\d+)?e-\d+")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -47,9 +44,7 @@ def _raw_documents(source: Source) -> Iterator[tuple[int, Any, Callable[[Any], R
             yield line, element, _from_xml
         return
     for line, value in json_values(source):
-        values = list(_json_documents(value))
-        to_record = dict if all_fit(values, meta.BIOC_RECORD) else _from_loose_json
-        yield from ((line, each, to_record) for each in values)
+        yield from ((line, each, _from_json) for each in _json_documents(value))
 
 
 def _json_documents(value: Any) -> Iterator[Any]:
@@ -83,7 +78,7 @@ def _from_xml(element: Element) -> Record:
     return record
 
 
-def _from_loose_json(value: Any) -> Record:
+def _from_json(value: Any) -> Record:
     return expect(_tidied(value), meta.BIOC_RECORD, "the document")
 
 
@@ -199,23 +194,19 @@ class _Layout:
     def _annotations(self, annotations: list[Record], pieces: list[_Piece]) -> list[Record]:
         """Their outlines. Their spans join the document's."""
         text, outlines = self.text, []
-        unmoved = len(pieces) == 1 and pieces[0].start == pieces[0].offset and not self.in_bytes
         for annotation in annotations:
             infons, quoted = annotation.get("infons", {}), annotation.get("text")
-            label, identifier, confidence = meaning_of(infons)
             fragments, locations = [], []
             for location in annotation.get("locations", ()):
                 start = location.get("offset", -1)
                 end = start + location.get("length", 0)
-                if not unmoved:
-                    start, end = _place(pieces, start), _place(pieces, end)
+                start, end = _place(pieces, start), _place(pieces, end)
                 fragments.append([start, end])
                 locations.append({"offset": start, "length": end - start})
             if len(fragments) > 1 and quoted == text[min(fragments)[0] : max(fragments)[1]]:
                 quoted = None  # the words between fragments may be quoted too
-            for span in spans_of(text, fragments, label, quoted) if fragments else ():
-                span.identifier, span.confidence = identifier, confidence
-                self.spans.append(span)
+            for span in spans_of(text, fragments, label_of(infons), quoted) if fragments else ():
+                self.spans.append(replace(span, **details_of(infons)))
             name = annotation.get("id", "")
             outlines.append({"id": name, "infons": infons, "locations": locations})
         return outlines
@@ -226,21 +217,3 @@ def _place(pieces: list[_Piece], at: int) -> int:
     if not pieces:
         raise Flaw("an annotation has no text to point into; add the passage")
     return pieces[bisect_right(pieces, at, 1, key=attrgetter("offset")) - 1].place(at)
-
-
-def meaning_of(infons: dict[str, str]) -> tuple[str, str | None, float | None]:
-    """An annotation's label, identifier and confidence."""
-    label_key, identifier_keys = _infon_keys(*infons)
-    identifier = confidence = None
-    for key in identifier_keys:
-        identifier = identifier or infons[key] or None
-    if "confidence" in infons and _CONFIDENCE.fullmatch(infons["confidence"]):
-        confidence = min(float(infons["confidence"]), 1.0)
-    return infons.get(label_key) or UNNAMED, identifier, confidence
-
-
-@lru_cache(256)  # most annotations of a file have the same keys
-def _infon_keys(*keys: str) -> tuple[str, list[str]]:
-    """The label's key, and those that may hold an identifier, in any letter case."""
-    spelt = {key.lower(): key for key in reversed(keys)}
-    return spelt.get("type", "type"), [spelt[key] for key in _IDENTIFIER_KEYS if key in spelt]

@@ -4,17 +4,18 @@ import json
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from typing import IO
+from xml.etree import ElementTree
 
-from seqcrf.formats.bioc import Record, meaning_of
+from seqcrf.formats.bioc import Record
 from seqcrf.formats.common.fragments import Unclaimed
+from seqcrf.formats.common.infons import label_of, with_details
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 
-_IN_TEXT = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}  # a parser would drop a bare \r
-_IN_ATTRIBUTE = _IN_TEXT | {'"': "&quot;", "\n": "&#10;", "\t": "&#09;"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -76,7 +77,7 @@ class _Filler:
             name, infons = old.get("id", ""), old.get("infons", {})
             self.names.add(name)
             fragments = list(map(_extent, old.get("locations", [])))
-            span = self.unclaimed.claim(fragments, meaning_of(infons)[0])
+            span = self.unclaimed.claim(fragments, label_of(infons))
             if span or not fragments:
                 part["annotations"].append(self._annotation(name, infons, fragments, span))
         part["relations"] = [
@@ -94,10 +95,7 @@ class _Filler:
     def _annotation(
         self, name: str, infons: dict[str, str], fragments: list[list[int]], span: Span | None
     ) -> Record:
-        if span and span.identifier and span.identifier not in infons.values():
-            infons = infons | {"identifier": span.identifier}
-        if span and span.confidence is not None:
-            infons = infons | {"confidence": str(span.confidence)}
+        infons = with_details(infons, span) if span else infons
         locations = [{"offset": start, "length": end - start} for start, end in fragments]
         words = " ".join([self.text[start:end] for start, end in fragments])
         return {"id": name, "infons": infons, "locations": locations, "text": words}
@@ -124,49 +122,34 @@ def write_json(documents: Iterable[Document], out: IO[str], losses: Losses) -> N
     out.write("\n]}\n")
 
 
-def _escaped(value: str, escapes: dict[str, str] = _IN_TEXT) -> str:
-    if not value.isalnum():
-        for character, escape in escapes.items():
-            value = value.replace(character, escape)
-    return value
-
-
-def _quoted(value: str) -> str:
-    return f'"{_escaped(value, _IN_ATTRIBUTE)}"'
-
-
-def _leaf(name: str, text: str, attributes: str = "") -> str:
-    return f"<{name}{attributes}>{_escaped(text)}</{name}>" if text else f"<{name}{attributes} />"
-
-
-def _element(name: str, record: Record, margin: str) -> str:
-    """Indented XML, with children in the order of BioC.dtd. `margin` opens each of its lines."""
-    children = [_leaf("id", record["id"])] if name == "document" else []
+def _element(name: str, record: Record) -> ElementTree.Element:
+    """With children in the order of BioC.dtd."""
+    element = ElementTree.Element(name)
+    add = partial(ElementTree.SubElement, element)
+    if name == "document":
+        add("id").text = record["id"]
+    elif "id" in record:
+        element.set("id", record["id"])
     for key, value in record["infons"].items():
-        children.append(_leaf("infon", value, f" key={_quoted(key)}"))
+        add("infon", key=key).text = value
     if "offset" in record:
-        children.append(f"<offset>{record['offset']}</offset>")
+        add("offset").text = str(record["offset"])
     for each in record.get("locations", ()):
-        children.append(f'<location offset="{each["offset"]}" length="{each["length"]}" />')
+        add("location", offset=str(each["offset"]), length=str(each["length"]))
     if "text" in record and not record.get("sentences"):
-        children.append(_leaf("text", record["text"]))
+        add("text").text = record["text"]
     for each in record.get("nodes", ()):
-        children.append(f"<node refid={_quoted(each['refid'])} role={_quoted(each['role'])} />")
-    opening, inside = f"<{name}", margin + "  "
-    if name in ("annotation", "relation"):
-        opening += f" id={_quoted(record['id'])}"
-    else:
-        for inner in "passage", "sentence", "annotation", "relation":
-            children += [_element(inner, each, inside) for each in record.get(f"{inner}s", ())]
-    if not children:
-        return f"{opening} />"
-    return f"{opening}>{inside}{inside.join(children)}{margin}</{name}>"
+        add("node", each)
+    for inner in "passage", "sentence", "annotation", "relation":
+        element.extend([_element(inner, each) for each in record.get(f"{inner}s", ())])
+    return element
 
 
 def write_xml(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
     out.write('<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n')
     out.write("<collection>\n<source>seqcrf</source>\n<date/>\n<key/>\n")
     for document in documents:
-        xml = _element("document", _Filler(document, losses).record, "\n")
+        ElementTree.indent(element := _element("document", _Filler(document, losses).record))
+        xml = ElementTree.tostring(element, "unicode").replace("\r", "&#13;")  # parsers drop it
         out.write(losses.replace(_NOT_IN_XML, " ", xml, "control characters (now spaces)") + "\n")
     out.write("</collection>\n")

@@ -21,6 +21,8 @@ def read(source: Source) -> Iterator[Document]:
     layout = Layout(source.head_lines())
     if layout.tags_misplaced:
         raise source.error("the entity tags are not in the last column; move them there")
+    if layout.words_misplaced:
+        raise source.error("the words are not in the first column; remove the columns before them")
     for number, blocks in enumerate(_records(source, layout), 1):
         line = blocks[0][0] if blocks else None
         yield from source.parse(line, _document, source.numbered(number), blocks, layout)

@@ -6,7 +6,7 @@ part of speech. `# newdoc` starts a document; without it each sentence is one.
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, islice, pairwise
 from operator import add
 from typing import IO
@@ -18,8 +18,7 @@ from seqcrf.formats.common.tokens import RESPACED, sentences_of, tags_of
 from seqcrf.text.document import Document, Sentence
 
 _ID, _FORM, _UPOS, _XPOS, _MISC = 0, 1, 3, 4, 9
-_remembered = lru_cache(1024)  # a file's first and last columns hold few distinct values
-_is_row_id = _remembered(re.compile(r"\d{1,9}(?:[-.]\d{1,9})?").fullmatch)
+_is_row_id = re.compile(r"\d{1,9}(?:[-.]\d{1,9})?").fullmatch
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b(?:\s*id\s*=(.*))?")
 _SENTENCE_ID = re.compile(r"#\s*sent_id\s*=(.*)")
 _ENTITY = re.compile(r"(?<![^|\s])((?:NER?|name)=)([^|\n]+)", re.IGNORECASE)
@@ -34,6 +33,8 @@ Word = tuple[list[str], str]  # its cells, and the space after it
 
 
 def recognises(lines: list[str]) -> bool:
+    if "_" not in "".join(lines):
+        return False
     rows = [line.split() for line in lines if line.strip() and line[0] != "#"]
     fitting = sum(len(row) == 10 and bool(_is_row_id(row[0])) for row in rows)
     return fitting * 2 > len(rows) and any("_" in row for row in rows)
@@ -77,13 +78,11 @@ def _cells(line: str, number: int | None = None) -> list[str]:
     return cells
 
 
-@_remembered
 def _entity(misc: str) -> str | None:
     found = _ENTITY.search(misc)
     return found and found[2]
 
 
-@_remembered
 def _space_after(misc: str) -> str:
     features = dict(each.partition("=")[::2] for each in misc.split("|"))
     space = "" if features.get("SpaceAfter") == "No" else features.get("SpacesAfter", " ")
@@ -191,7 +190,6 @@ def _own_lines(document: Document, tags: Iterator[str], losses: Losses) -> Itera
         yield losses.one_line(line)
 
 
-@_remembered
 def _with_entity(misc: str, tag: str | None) -> str:
     """The last column with this entity tag, or none, in place of any that it had."""
     features = [each for each in misc.split("|") if each != "_"]
@@ -228,7 +226,6 @@ def _spacing(gap: str) -> str:
     return "SpacesAfter=" + "".join([_ESCAPES.get(each, r"\s") for each in gap])
 
 
-@_remembered
 def _tag_cells(per_token: bool, tag: str, misc: str) -> str:
     """The eight cells after a new word's form."""
     cells = [*"_" * 9, misc if per_token else _with_entity(misc, tag)]

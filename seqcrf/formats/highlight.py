@@ -1,4 +1,4 @@
-"""Text for a terminal, with each mention coloured and followed by its label and confidence."""
+"""Text for a terminal, with each mention coloured and followed by what is known of it."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -8,6 +8,7 @@ from typing import IO
 from seqcrf.base.tabulation import harmless
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
+from seqcrf.text.markup import notes
 
 _COLOURS = (31, 32, 34, 35, 36, 33)
 _BOLD, _FAINT = 1, 2
@@ -31,11 +32,10 @@ def render(
             losses.add("overlapping mentions")
             continue
         colour = colours.setdefault(span.label, _COLOURS[len(colours) % len(_COLOURS)])
-        note = span.label if span.confidence is None else f"{span.label} {span.confidence:.2f}"
         parts += [
             harmless(document.text[at : span.start]),
             styled(f"[{harmless(document.text[span.start : span.end])}]", _BOLD, colour),
-            styled(f"({harmless(note)})", _FAINT, colour),
+            styled(f"({harmless('; '.join(notes(span)))})", _FAINT, colour),
         ]
         at = span.end
     return "".join([*parts, harmless(document.text[at:])]).rstrip("\r\n") + "\n"

@@ -3,12 +3,13 @@
 A page has no script, and its policy forbids the browser to fetch anything.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import IO
 
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
-from seqcrf.text.markup import Colours, escape, render
+from seqcrf.text.markup import Colours, escape, legend, render
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = """
@@ -38,11 +39,14 @@ def opening(title: str) -> str:
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
-    colours: Colours = {}
-    out.write(opening("Tagged text"))
+    colours, counts = Colours(), Counter[str]()
+    # The legend is known only at the end, so it is written there and shown first.
+    out.write(opening("Tagged text") + '<main style="display:flex;flex-direction:column">\n')
     for document in documents:
+        counts.update(span.label for span in document.spans)
         heading = f"<h2>{escape(document.id)}</h2>"
         out.write(
             f"<article>{heading}\n{render(document.text, document.spans, colours)}</article>\n"
         )
+    out.write(f'<nav class="legend" style="order:-1">{legend(counts, colours)}</nav>\n</main>\n')
     out.write(CLOSING)

@@ -3,22 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from seqcrf.formats.common.source import BLOCK, Source
+from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
-
-_WIDEST_WRAP = 100
-
-
-def holds_a_document_a_line(source: Source) -> bool:
-    """A long file of unwrapped lines with no blank between them is a collection, not one note."""
-    lines = source.head_lines()
-    return (
-        len(source.head) == BLOCK
-        and len(lines) > 1
-        and all(map(str.strip, lines))
-        and sum(len(line) > _WIDEST_WRAP for line in lines) * 2 > len(lines)
-    )
 
 
 def read_text(source: Source) -> Iterator[Document]:

@@ -6,6 +6,7 @@ the title, one space, and the abstract.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import IO
 
 from seqcrf.formats.common.mentions import mention, offset, same_words
@@ -13,11 +14,22 @@ from seqcrf.formats.common.source import Flaw, Source, shown
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
-TEXT_LINE = re.compile(r"\ufeff? *([^|\s]+)\|([taTA])\|")
+TEXT_LINE = re.compile(r"\ufeff? *([^|\s]+)\|(?=([ta]))(?:t|a|title|abstract)\|", re.IGNORECASE)
+_MENTION_ROW = re.compile(r"([^|\s]+)\t\d+\t\d+\t")
 _NUMBER = re.compile(r"\s*-?\d")
 _NOT_IN_ID = re.compile(r"[|\s]")
 
 Lines = list[tuple[int, str]]
+
+
+def recognises(lines: list[str]) -> bool:
+    """By a title or an abstract, or by a mention below a section of some other name."""
+    if "|" not in "".join(lines):
+        return False
+    return any(map(TEXT_LINE.match, lines)) or any(
+        (row := _MENTION_ROW.match(line)) and above.startswith(f"{row[1]}|")
+        for above, line in pairwise(lines)
+    )
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -106,7 +118,8 @@ def _add_mention(document: Document, cells: list[str], line: int) -> None:
     span.identifier = (cells[5].strip() or None) if len(cells) > 5 else None
     document.spans.append(span)
     if len(cells) > 6:
-        document.meta.setdefault("mention_columns", []).append([start, end, span.label, cells[6:]])
+        extra = [span.start, span.end, span.label, cells[6:]]
+        document.meta.setdefault("mention_columns", []).append(extra)
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

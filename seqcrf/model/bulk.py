@@ -1,33 +1,38 @@
 """Tagging many files into a folder, with an output for each, so that a run can be resumed.
 
-Each whole output gets a receipt, with checksums of itself and of all that it was made from. Only
-an output whose receipt still holds is skipped.
+Each output gets a receipt, with checksums of itself and of all that it was made from. An output
+whose receipt still holds is skipped, and one that has no receipt is someone's work, and stays.
+Small files are tagged many at a time, which is what makes the tagger fast.
 """
 
-import json
+import io
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from seqcrf import formats
 from seqcrf.base import files, scheduling
-from seqcrf.base.checksums import checksum, code_checksum, file_checksum
+from seqcrf.base.checksums import checksum, code_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.base.progress import counted
 from seqcrf.formats import Losses, Reading
-from seqcrf.formats.common import standoff
+from seqcrf.formats.common import receipts
+from seqcrf.formats.common.receipts import Receipt, Receipts, checksum_of
 from seqcrf.formats.common.source import OnError, report
+from seqcrf.formats.dispatch import listing
+from seqcrf.formats.dispatch.reading import checked, read_file, say_left_out
 from seqcrf.formats.dispatch.table import FORMATS
+from seqcrf.formats.dispatch.writing import write_stream
 from seqcrf.model import saving
 from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
 from seqcrf.text.document import Document
 
-RECEIPTS = ".seqcrf"  # a folder beside the outputs
+_BATCH_FILES, _BATCH_BYTES = 1_000, 2_000_000  # so a kill costs at most this much, or one file
 
 
 @dataclass
@@ -40,10 +45,23 @@ class Tally:
     losses: Losses = field(default_factory=Losses)
 
 
-class _Outcome(NamedTuple):
-    skipped: bool
-    losses: dict[str, int]
-    errors: list[InputError]
+class _Job(NamedTuple):
+    file: listing.Input
+    name: str  # of its output, below the folder
+    earlier: list[Receipt]
+
+
+@dataclass(eq=False)
+class _Outcome:
+    job: _Job
+    output: str
+    receipt: Receipt | None = None  # of the output as it now is
+    skipped: bool = False
+    errors: list[InputError] = field(default_factory=list)
+    left_out: Losses = field(default_factory=Losses)
+    source: str | None = None  # the checksum of all that the output is made from
+    found: str | None = None  # that of the output that was there
+    draft: str | None = None
 
 
 def tag_files(
@@ -70,23 +88,33 @@ def tag_files(
     """
     if to not in FORMATS or not FORMATS[to].write:
         raise InputError(f"{to} cannot be written as a file for each input; use jsonl, and convert")
+    reading, folder = checked(Reading(format, encoding, text_column, id_column)), Path(folder)
     model = model if isinstance(model, Model) else load(model)
-    jobs = _jobs(inputs, Path(folder), [*FORMATS[to].suffixes.split(), ".txt"][0])
     if scheduler is not None:  # its workers have their own working folders, and share the cores
-        jobs, threads = [(a.absolute(), b.absolute()) for a, b in jobs], threads or 1
-    reading = Reading(format, encoding, text_column, id_column)
+        inputs = [Path(path).absolute() for path in files.each_of(inputs)]
+        folder, threads = folder.absolute(), threads or 1
+    suffix = ".json" if to == "label-studio" else [*FORMATS[to].suffixes.split(), ".txt"][0]
+    named, kept = _outputs(inputs, folder, suffix), Receipts(folder)
+    batches = list(_batches(_Job(file, name, kept.of[name]) for name, file in named.items()))
     tagging = Tagging.of(**options)
     asked = vars(reading), to, n_best, tagging.recipe()
     recipe = checksum(code_checksum(), saving.to_tree(model), *asked)
-    tagger, tally = _FileTagger(model, recipe, reading, to, n_best, threads, tagging), Tally()
-    for _, outcome in counted("Tagging", scheduling.run(tagger, jobs, scheduler), len(jobs)):
+    tagger = _BatchTagger(model, recipe, folder, reading, to, n_best, threads, tagging)
+    outcomes = (each for _, done in scheduling.run(tagger, batches, scheduler) for each in done)
+    tally, left_out, latest = Tally(), Losses(), []
+    for outcome in counted("Tagging", outcomes, len(named)):
         tally.skipped += outcome.skipped
         tally.failed += bool(outcome.errors)
         tally.tagged += not (outcome.skipped or outcome.errors)
-        tally.losses.update(outcome.losses)
+        left_out.update(outcome.left_out)
+        if outcome.receipt:
+            latest.append(outcome.receipt)
+            tally.losses.update(outcome.receipt["losses"])
         for error in outcome.errors:
             report(error, on_error)
-    files.remove_drafts(output for _, output in jobs)
+    Receipts(folder).settle(latest)
+    files.remove_drafts(os.path.join(folder, name) for name in named)
+    say_left_out(left_out)
     return tally
 
 
@@ -107,70 +135,153 @@ def tagged(
             yield replace(each, meta=each.meta | {"fields": fields})
 
 
-def _jobs(inputs: files.Paths, folder: Path, suffix: str) -> list[tuple[Path, Path]]:
-    """Each input and its output, which keeps the input's path below the folder that was named."""
+def _outputs(inputs: files.Paths, folder: Path, suffix: str) -> dict[str, listing.Input]:
+    """Each input by the name of its output, which is its path below the folder that was named."""
     if folder.exists() and not folder.is_dir():
         raise InputError("this is a file; name a folder for the outputs", folder)
-    outputs, home = {}, folder.resolve()
-    for named in map(Path, [inputs] if isinstance(inputs, str | os.PathLike) else inputs):
-        if named.resolve() == home:
+    tops, home = list(map(Path, files.each_of(inputs))), files.identity(folder)
+    for top in tops:
+        if top.is_dir() and files.identity(top) == home:
             raise InputError("this is also an input; choose another folder", folder)
-        holds_outputs = home.is_relative_to(named.resolve())
-        for path in files.expand(named):
-            if not path.is_file():
-                raise InputError("only files can be tagged into a folder; save this as one", path)
-            if not (holds_outputs and path.resolve().is_relative_to(home)):
-                name = path.relative_to(named) if named.is_dir() else path.name
-                outputs[path] = folder / f"{name}{suffix}"
-    jobs = [(path, outputs[path]) for path in standoff.one_of_each_pair(list(outputs))]
-    read, owners = {path.resolve() for path in outputs}, dict[Path, Path]()
-    for path, output in jobs:
-        if output.resolve() in read:
+        if str(top) == files.STANDARD_STREAM or (
+            top.exists() and not (top.is_dir() or top.is_file())
+        ):
+            raise InputError("only files can be tagged into a folder; save this as one", top)
+    outputs: dict[str, listing.Input] = {}
+    for file in listing.inputs(tops, but=folder):
+        if (other := outputs.setdefault(file.name + suffix, file)).path != file.path:
+            message = f"{other.path} has the same name; give a folder that holds them both"
+            raise InputError(message, file.path)
+    read = {files.identity(file.path) for file in outputs.values()} if home else set()
+    for output in (os.path.join(folder, name) for name in outputs if read):
+        if files.identity(output) in read:
             raise InputError("this is also an input, and would be lost; write elsewhere", output)
-        if owners.setdefault(output, path) != path:
-            message = f"{owners[output]} has the same name; give a folder that holds them both"
-            raise InputError(message, path)
-    return jobs
+    return outputs
+
+
+def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
+    batch: list[_Job] = []
+    size = 0
+    for job in jobs:
+        batch.append(job)
+        size += os.path.getsize(job.file.path)
+        if size >= _BATCH_BYTES or len(batch) == _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 @dataclass(frozen=True)
-class _FileTagger:
+class _BatchTagger:
     model: Model
     recipe: str  # a checksum of all that an output depends on besides its input
+    folder: Path
     reading: Reading
     to: str
     n_best: int | None
     threads: int | None
     tagging: Tagging
 
-    def __call__(self, job: tuple[Path, Path]) -> _Outcome:
-        path, output = job
+    def __call__(self, jobs: list[_Job]) -> list[_Outcome]:
+        outcomes = list(map(self._begun, jobs))
+        waiting = [each for each in outcomes if not (each.skipped or each.errors)]
+        for folder in {os.path.dirname(each.output) for each in waiting}:
+            os.makedirs(folder, exist_ok=True)
         try:
-            read = [(each.name, file_checksum(each)) for each in standoff.with_partners([path])]
+            for outcome, pairs in groupby(self._tagged(waiting), lambda pair: pair[0]):
+                self._draft(outcome, (document for _, document in pairs))
+            for outcome in waiting:
+                # A file may hold no documents; if that is for errors, its old output stays.
+                if not (outcome.draft or outcome.errors):
+                    self._draft(outcome, [])
+            self._move([each for each in waiting if each.receipt])
+        finally:
+            for outcome in waiting:
+                if outcome.draft:
+                    Path(outcome.draft).unlink(missing_ok=True)
+        return outcomes
+
+    def _begun(self, job: _Job) -> _Outcome:
+        outcome = _Outcome(job, os.path.join(self.folder, job.name))
+        try:
+            read = [
+                f"{each.name} {checksum_of(each)}" for each in (job.file.path, *job.file.partners)
+            ]
+            outcome.source, outcome.found = (
+                " ".join([self.recipe, *read]),
+                checksum_of(outcome.output),
+            )
         except OSError as error:
-            return _Outcome(False, {}, [InputError(f"{error.strerror}", error.filename)])
-        source, receipt = checksum(self.recipe, read), output.parent / RECEIPTS / output.name
-        try:
-            old = json.loads(receipt.read_bytes())
-            if (old["source"], old["output"]) == (source, file_checksum(output)):
-                return _Outcome(True, old["losses"], [])
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
-            pass  # no output, or no whole receipt
-        receipt.parent.mkdir(parents=True, exist_ok=True)
-        outcome = self._tag(path, output)
-        if not outcome.errors:
-            new = {"source": source, "output": file_checksum(output), "losses": outcome.losses}
-            receipt.write_text(json.dumps(new))
+            outcome.errors.append(InputError(f"{error.strerror}", error.filename))
+        for each in job.earlier if outcome.found else ():
+            if (each.get("source"), each.get("checksum")) == (outcome.source, outcome.found):
+                outcome.skipped, outcome.receipt = True, each
         return outcome
 
-    def _tag(self, path: Path, output: Path) -> _Outcome:
-        errors: list[InputError] = []
-        documents = formats.stream(path, on_error=errors.append, **vars(self.reading))
-        first = list(islice(documents, 1))
-        if errors and not first:  # an empty result must not replace a good file
-            return _Outcome(False, {}, errors)
-        found = tagged(self.model, chain(first, documents), self.n_best, self.threads, self.tagging)
+    def _tagged(self, outcomes: list[_Outcome]) -> Iterator[tuple[_Outcome, Document]]:
+        owners: deque[_Outcome] = deque()  # of the documents that the tagger has read ahead
+
+        def documents(some: list[_Outcome]) -> Iterator[Document]:
+            for each in some:
+                found = read_file(each.job.file, self.reading, each.errors.append, each.left_out)
+                for document, _ in found:
+                    owners.append(each)
+                    yield document
+
+        if self.n_best:  # a document then gives any number of results
+            for each in outcomes:
+                for result in tagged(
+                    self.model, documents([each]), self.n_best, self.threads, self.tagging
+                ):
+                    yield each, result
+        else:
+            for result in tagged(self.model, documents(outcomes), None, self.threads, self.tagging):
+                yield owners.popleft(), result
+
+    def _draft(self, outcome: _Outcome, documents: Iterable[Document]) -> None:
+        draft = outcome.draft = files.draft_of(outcome.output)
+        format = FORMATS[self.to]
         try:
-            return _Outcome(False, dict(formats.write(found, output, self.to)), errors)
+            with files.naming(outcome.output), files.create(draft, outcome.output) as raw:
+                out = raw if format.binary else io.TextIOWrapper(raw, "utf-8", newline="")
+                losses = write_stream(documents, out, format)
+                out.flush()
+                if outcome.found:  # it must be on the disk before it takes a good file's place
+                    os.fsync(raw.fileno())
         except InputError as error:
-            return _Outcome(False, {}, [*errors, InputError(str(error), path)])
+            outcome.errors.append(InputError(str(error), outcome.job.file.path))
+            return
+        outcome.receipt = {
+            "name": outcome.job.name,
+            "checksum": checksum_of(draft),
+            "source": None if outcome.errors else outcome.source,  # so the next run tries again
+            "losses": dict(losses),
+        }
+
+    def _move(self, drafted: list[_Outcome]) -> None:
+        """Put the drafts in place, except over files that are not as seqcrf left them."""
+        present = {each: found for each in drafted if (found := checksum_of(each.output))}
+        known = Receipts(self.folder).of if present else {}
+        for outcome, found in present.items():
+            ours = [each.get("checksum") for each in known[outcome.job.name]]
+            if found not in ours and not _is_cut_short(outcome.output, outcome.draft or ""):
+                message = "this was edited, or not written here by tag, so it is kept; move it away"
+                outcome.errors.append(
+                    InputError(f"{message} to tag its input again", outcome.output)
+                )
+                outcome.receipt = None
+        if ready := [each.receipt for each in drafted if each.receipt]:
+            receipts.save(self.folder, ready)
+        for outcome in drafted:
+            if outcome.receipt and outcome.draft:
+                os.replace(outcome.draft, outcome.output)
+                outcome.draft = None
+
+
+def _is_cut_short(output: str, draft: str) -> bool:
+    """Whether an output is the draft, or just its start, as a power cut or a bad copy leaves it."""
+    old = Path(output).read_bytes().rstrip(b"\0")
+    with open(draft, "rb") as stream:
+        new = stream.read(len(old) + 1)
+    return new == old or (new[:-1] == old and not old.endswith(b"\n"))

@@ -1,7 +1,7 @@
 """A trained model: documents in, spans out."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain as chained
 from typing import Any
@@ -69,6 +69,8 @@ class Model(Parts):
         """`tag` for each text: lazy, batched, on several threads, and in order."""
         if isinstance(texts, str | Document):
             raise InputError("tag_many takes several texts; use tag for one")
+        if hasattr(texts, "columns") or isinstance(texts, Mapping):  # these yield their keys
+            raise InputError("tag_many takes texts, not a table or a dict; give table['text']")
         tag_batch = partial(self._tag_batch, Tagging.of(**options))
         with Workers(threads) as workers:
             # With very many labels, a usual batch of new words would outgrow the whole cache.
@@ -142,10 +144,7 @@ class Model(Parts):
         )
         kinds = np.array([numbers.get(span.label, other) for span in spans], np.int64)
         self._run_steps(tagging, self._batch_of(tokens), Mentions(first, last, kinds), spans)
-        return [
-            Document(each.id, each.text, own, each.sentences, each.per_token, each.meta)
-            for each, own in zip(documents, copies, strict=True)
-        ]
+        return [replace(each, spans=own) for each, own in zip(documents, copies, strict=True)]
 
     def _tagged(
         self, tagging: Tagging, documents: list[Document], batch: Batch, scores: Floats, path: Ints

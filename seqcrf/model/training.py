@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from seqcrf import formats
@@ -18,6 +19,7 @@ from seqcrf.model.loading import load
 from seqcrf.model.options import Options
 from seqcrf.model.sources import fingerprints, gather, listed
 from seqcrf.model.tagger import Model
+from seqcrf.text import gold
 from seqcrf.text.document import Document, merged
 from seqcrf.text.scores import evaluate
 
@@ -62,7 +64,7 @@ def train(
         )
     if not groups.use_vectors(chosen):
         options = replace(options, text=None, vectors=None)
-    labelled, inputs = read_corpus("corpus", documents, options)
+    labelled, inputs = read_corpus("corpus", documents, options, earlier.labels if earlier else ())
     beginning = updating.start_from(earlier, labelled) if earlier else None
     origin, record = beginning.origin if beginning else None, {}
     if beginning and options.min_documents is None:
@@ -94,9 +96,9 @@ def train(
 
 
 def read_corpus(
-    role: str, given: GivenCorpus | None, options: Options
+    role: str, given: GivenCorpus | None, options: Options, known: Iterable[str] = ()
 ) -> tuple[list[Document], list[dict[str, Any]]]:
-    """The documents, with their labels merged, and the checksums of where they came from."""
+    """The documents, with their labels merged and tidied, and the checksums of their sources."""
     items = listed(given)
     if items and all(isinstance(item, Document) for item in items):
         digest = hashlib.sha256()
@@ -107,7 +109,9 @@ def read_corpus(
         documents, inputs = items, [{"role": role, "name": None, "sha256": digest.hexdigest()}]
     else:
         documents, inputs = formats.read(items, **vars(options.reading)), fingerprints(role, items)
-    return [merged(document, options.merge_labels) for document in documents], inputs
+    documents = [merged(document, options.merge_labels) for document in documents]
+    gold.announce(documents)
+    return gold.tidied(list(compress(documents, gold.is_used(documents))), known), inputs
 
 
 def _penalties(options: Options, usual: Penalty) -> list[Penalty]:

@@ -15,7 +15,8 @@ class Document:
     `sentences` is set only where the source fixes its own tokens, as CoNLL does: for each
     sentence, the (start, end) of each token. With `per_token`, the labels are not mentions but
     one plain tag, such as a part of speech, for every token. `meta` holds what a format needs to
-    write the document back, in values that JSON can hold.
+    write the document back, in values that JSON can hold. A document that is not `annotated` was
+    read among annotated ones, but nobody has marked its mentions: training and scoring skip it.
     """
 
     id: str
@@ -24,6 +25,7 @@ class Document:
     sentences: list[Sentence] | None = field(default=None, repr=False)
     per_token: bool = field(default=False, repr=False)
     meta: dict[str, Any] = field(default_factory=dict, repr=False)
+    annotated: bool = field(default=True, repr=False, compare=False)
 
     def _repr_html_(self) -> str:
         """A notebook shows the text with its mentions marked."""

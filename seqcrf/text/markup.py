@@ -1,22 +1,24 @@
 """A text with its mentions marked, as HTML for a page or a notebook."""
 
 import html
-import zlib
+from collections import Counter
 from collections.abc import Iterable
 
 from seqcrf.base.tabulation import harmless
 from seqcrf.text.span import Span
 
-Colours = dict[str, str]  # gains each new label, so that a label keeps its colour in a page
+Colours = dict[str, str]  # each label's style; it gains new labels, so that they keep it in a page
 
-_PALETTE = (
-    *("#bfdcf7", "#fcd9a8", "#bfe8c6", "#f6c6d8", "#dccdf5"),
-    *("#f3ec9e", "#b5e8e4", "#e3d0bd", "#f8bfb3", "#d6dbe0"),
-)
+# Labels take styles in the order that they appear, so a page with few has the most distinct.
+_HUES = (210, 35, 125, 330, 265, 58, 178, 5, 85, 295, 195, 20, 235, 150)
+_SHADES = ((0.84, "none"), (0.71, "0 2px 0 0"), (0.94, "0 0 0 1.5px"))  # lightness, and an edge
+_USUAL = {"negated": "no", "uncertain": "no", "temporality": "recent", "experiencer": "patient"}
 # Marks carry their own style, since a notebook has no style sheet of ours.
-_TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:1.9"
+_TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:2"
 _MARK = "color:#111;padding:.1em .25em;border-radius:.25em"
 _LABEL = "font-size:.7em;font-weight:600;margin-left:.4em;user-select:none"
+_KEY = "display:inline-block;overflow-wrap:anywhere;margin:.25em .2em"
+_DETAIL = "font-weight:400"
 
 
 def escape(text: str) -> str:
@@ -24,22 +26,45 @@ def escape(text: str) -> str:
     return html.escape(harmless(text))
 
 
-def _colour(label: str, colours: Colours) -> str:
-    """A label's own colour, the same on every page, or the next that is free."""
+def notes(span: Span) -> list[str]:
+    """Its label, its concept, and those of its attributes that are worth a reader's notice."""
+    parts = [span.label if span.confidence is None else f"{span.label} {span.confidence:.2f}"]
+    sure = "" if span.link_confidence is None else f"{span.link_confidence:.2f}"
+    if span.identifier or span.name:
+        parts.append(" ".join(filter(None, (span.identifier, span.name, sure))))
+    for key, value in (span.attributes or {}).items():
+        if _USUAL.get(key) != value:
+            parts.append(key if value == "yes" else f"{key}: {value}")
+    return parts
+
+
+def _style(label: str, colours: Colours) -> str:
     if label not in colours:
-        own = zlib.crc32(ascii(label).encode()) % len(_PALETTE)
-        free = (each for each in _PALETTE[own:] + _PALETTE[:own] if each not in colours.values())
-        colours[label] = next(free, _PALETTE[own])
+        turn, at = divmod(len(colours), len(_HUES))
+        lightness, edge = _SHADES[turn % len(_SHADES)]
+        hue = _HUES[at] + 7 * (turn // len(_SHADES))
+        shadow = "" if edge == "none" else f";box-shadow:{edge} hsl({hue},75%,33%)"
+        colours[label] = f"background:hsl({hue},80%,{lightness:.0%}){shadow};{_MARK}"
     return colours[label]
 
 
 def mark(words: str, span: Span, colours: Colours) -> str:
-    note = span.label if span.confidence is None else f"{span.label} {span.confidence:.2f}"
-    title = f' title="{escape(span.identifier)}"' if span.identifier else ""
+    label, *rest = map(escape, notes(span))
+    details = "".join(f'<span style="{_DETAIL}"> · {each}</span>' for each in rest)
     return (
-        f'<mark style="background:{_colour(span.label, colours)};{_MARK}"{title}>{escape(words)}'
-        f'<small style="{_LABEL}">{escape(note)}</small></mark>'
+        f'<mark style="{_style(span.label, colours)}">{escape(words)}'
+        f'<small style="{_LABEL}">{label}{details}</small></mark>'
     )
+
+
+def legend(counts: Counter[str], colours: Colours) -> str:
+    """Each label in its colour, with its number of mentions."""
+    keys = (
+        f'<span style="{_style(label, colours)};{_KEY}">'
+        f"{escape(label)} <small>{count:,}</small></span>"
+        for label, count in counts.most_common()
+    )
+    return f'<p aria-label="Legend">{" ".join(keys)}</p>'
 
 
 def render(text: str, spans: Iterable[Span], colours: Colours) -> str:

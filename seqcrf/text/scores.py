@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import compress, takewhile
 from operator import eq
 from typing import Any
 
 from seqcrf.base.errors import InputError
 from seqcrf.base.tabulation import Cell, Table
 from seqcrf.text.document import Document
+from seqcrf.text.gold import is_used, tidied
 from seqcrf.text.span import Span
 
 Key = tuple[int, int, str]  # start, end and label: what makes two mentions the same
@@ -85,7 +86,10 @@ def mentions(document: Document) -> dict[Key, Span]:
 def pair(
     gold: Iterable[Document], predicted: Iterable[Document]
 ) -> list[tuple[Document, Document]]:
-    """Documents side by side: in order, or by id if both sides hold the same unique ids."""
+    """Documents side by side: in order, or by id if both sides hold the same unique ids.
+
+    Both sides are tidied alike, and gold that nobody annotated is left out.
+    """
     gold, predicted = list(gold), list(predicted)
     if len(gold) != len(predicted):
         raise InputError(
@@ -95,8 +99,7 @@ def pair(
     by_id = {document.id: document for document in predicted}
     if len(by_id) == len(gold) and by_id.keys() == {document.id for document in gold}:
         predicted = [by_id[document.id] for document in gold]
-    pairs = list(zip(gold, predicted, strict=True))
-    for truth, guess in pairs:
+    for truth, guess in zip(gold, predicted, strict=True):
         if truth.text != guess.text:
             at = sum(takewhile(bool, map(eq, truth.text, guess.text)))
             raise InputError(
@@ -104,7 +107,10 @@ def pair(
                 f"but predicted document {guess.id!r} has {guess.text[at : at + 30]!r}; "
                 "give predictions for the same texts, in the same order"
             )
-    return pairs
+    used = is_used(gold)
+    gold, predicted = list(compress(gold, used)), list(compress(predicted, used))
+    both = tidied(gold + predicted)
+    return list(zip(both[: len(gold)], both[len(gold) :], strict=True))
 
 
 def tally(

@@ -1,6 +1,6 @@
 """A mention, or any other labelled stretch of a text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(slots=True)
@@ -16,3 +16,12 @@ class Span:
     name: str | None = None  # that concept's preferred name
     link_confidence: float | None = None  # that the identifier is right, if the span is
     attributes: dict[str, str] | None = None  # such as {"negated": "yes"}
+
+
+def trimmed(text: str, span: Span) -> Span:
+    """The span of this text without the white space at its ends, unless that is all that it has."""
+    words = text[span.start : span.end]
+    if (inner := words.strip()) in (words, ""):
+        return span
+    start = span.start + words.index(inner)
+    return replace(span, start=start, end=start + len(inner), text=inner)

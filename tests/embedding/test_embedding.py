@@ -106,7 +106,7 @@ def test_memory_does_not_grow_with_the_text_even_on_one_line(tmp_path):
         (b"each word is rare", "lower min_count"),
         (b"a\nb\n" * 500, "on one line"),
         (b"caf\xe9 au lait", "bad.txt: not UTF-8"),
-        ("some text".encode("utf-16-le"), "bad.txt: not plain text"),
+        ("some text".encode("utf-16-le"), "bad.txt: not UTF-8 text"),
     ],
 )
 def test_text_with_nothing_to_learn_is_refused(content, message, tmp_path):

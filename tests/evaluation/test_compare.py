@@ -149,7 +149,6 @@ def test_missing_tokens_are_counted_as_a_model_looks_them_up():
         ("--features A --embedding v=vectors.txt", "no set of features uses"),
         ("--test test.jsonl --folds 3", "not both"),
         ("--folds 31", "30 distinct documents"),
-        ("--embedding v=test.jsonl", "reads as jsonl"),
     ],
 )
 def test_a_design_that_cannot_work_is_refused(run, options, cause):

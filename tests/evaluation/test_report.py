@@ -53,7 +53,9 @@ any_spans = st.lists(st.tuples(st.integers(0, 20), st.integers(1, 6), st.sampled
 @given(any_spans, any_spans)
 def test_nested_and_repeated_mentions_are_each_counted_once(one, other):
     wanted, found = ({(at, at + size, label) for at, size, label in s} for s in (one, other))
-    sides = [[Document("", TEXT, [Span(a, a + n, x) for a, n, x in s])] for s in (one, other)]
+    sides = [
+        [Document("", "x" * len(TEXT), [Span(a, a + n, x) for a, n, x in s])] for s in (one, other)
+    ]
 
     def touching(spans, others):
         return sum(any(a < d and c < b and x == y for c, d, y in others) for a, b, x in spans)

@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import json
 import os
 import re
@@ -25,17 +24,6 @@ PUBTATOR = (
     "7\t6\t23\tHip and knee pain\tSign\tD2|D3\tHip pain|knee pain\n7\tCID\tD1\tD2\n\n"
 )
 CONLL = "Bad\tO\nhay\tB-D\nfever\tI-D\n\nGout\tB-D\n.\tO\n\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def save_and_read(content, name="in.txt", **others):
-        for suffix, other in others.items():
-            (tmp_path / name).with_suffix(f".{suffix}").write_bytes(other.encode())
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return formats.read(tmp_path / name)
-
-    return save_and_read
 
 
 def found(documents):
@@ -116,9 +104,9 @@ def test_prose_is_text(read, prose):
     assert read(prose) == [Document("in", prose)]
 
 
-def test_a_long_file_of_unwrapped_lines_is_a_collection(read):
-    documents = read(gzip.compress(b"word " * 50 + b"\n") * 400, "in.txt.gz")
-    assert [document.id for document in documents] == [f"in-{n + 1}" for n in range(400)]
+def test_a_text_file_is_one_document_whatever_its_size(read):
+    (document,) = read(gzip.compress(b"word " * 50 + b"\n") * 600, "in.txt.gz")
+    assert document.text == ("word " * 50 + "\n") * 600
 
 
 @pytest.mark.parametrize(
@@ -176,7 +164,7 @@ def test_prodigy_and_doccano(read, caplog):
         documents = read(content, "in.json")
         assert found(documents) == [("Gout", "D")] * 3
         assert documents[0].meta["fields"]["meta"] == {"ward": 3}
-    assert "left out 1 records" in caplog.text
+    assert '"reject" or "ignore": 1' in caplog.text and "spans' 'token_start': 1" in caplog.text
 
 
 def test_brat_fragments_nesting_and_rows(read, tmp_path):
@@ -202,14 +190,16 @@ def test_brat_offsets_with_or_without_carriage_returns(read, offsets):
 
 def test_i2b2_in_two_folders(tmp_path):
     text, row = "Plan :\n\nTreat  Hay fever .\n", 'c="hay fever" 3:1 3:2||t="problem"\n'
-    for name, content in ("txt/a.txt", text), ("concept/a.con", row), ("ast/a.ast", row):
+    asserted = row.replace("\n", '||a="absent"\n')
+    for name, content in ("txt/a.txt", text), ("concept/a.con", row), ("ast/a.ast", asserted):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(content)
     documents = formats.read(tmp_path)
     assert found(documents) == [("Hay fever", "problem")]
     assert formats.read(tmp_path / "concept") == formats.read(tmp_path / "txt") == documents
     assert not formats.write(documents, tmp_path / "out", "i2b2")
-    assert [path.read_text() for path in sorted((tmp_path / "out").iterdir())] == [row, text]
+    assert documents[0].spans[0].attributes == {"assertion": "absent", "negated": "yes"}
+    assert [path.read_text() for path in sorted(tmp_path.glob("out/a.*"))] == [asserted, row, text]
 
 
 @pytest.mark.parametrize(("passage", "start", "length"), [(7, 12, 7), (9, 15, 8)])
@@ -448,19 +438,6 @@ def test_bioc_xml_escapes_text_and_attributes(read, tmp_path):
     documents = read(json.dumps({"passages": [{"text": odd, "annotations": [annotation]}]}))
     assert not formats.write(documents, tmp_path / "out.xml")
     assert formats.read(tmp_path / "out.xml") == documents
-
-
-def test_csv_is_written_as_the_csv_module_writes_it(tmp_path):
-    text, fields = 'Said "gout",\r\nleft', {"ward": 3, "sure": True, "by": None, "tags": ["a"]}
-    spans = [Span(5, 11, "D", "", 1e-7, "D1"), Span(0, 4, "V")]
-    formats.write([Document("1", text, spans, meta={"fields": fields})], tmp_path / "out.csv")
-    csv.writer(expected := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [
-            ["1", text, 5, 11, "D", '"gout"', "D1", 1e-7, 3, True, "", ["a"]],
-            ["1", "", 0, 4, "V", "Said", *[""] * 6],
-        ]
-    )
-    assert (tmp_path / "out.csv").read_bytes().decode().partition("\r\n")[2] == expected.getvalue()
 
 
 def test_a_folder_that_cannot_be_listed_is_not_skipped(tmp_path, monkeypatch):

@@ -97,3 +97,11 @@ def test_json_lines_keep_every_field_of_a_span(tmp_path):
     span = seqcrf.Span(3, 7, "problem", "gout", 0.9, "D1", "Gout", 0.8, {"negated": "yes"})
     seqcrf.write([seqcrf.Document("a", "No gout", [span])], tmp_path / "a.jsonl")
     assert seqcrf.read(tmp_path / "a.jsonl")[0].spans == [span]
+
+
+def test_a_pipe_on_windows_gets_utf8_from_any_verb(tmp_path):
+    (tmp_path / "a.vec").write_text("2 2\ngout 1 0\nβ-blocker 1 1\n", "utf-8")
+    result = CliRunner(charset="cp1252").invoke(
+        main, ["neighbours", str(tmp_path / "a.vec"), "gout"]
+    )
+    assert "β-blocker" in result.stdout_bytes.decode()

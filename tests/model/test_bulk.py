@@ -44,9 +44,8 @@ def test_each_input_has_an_output_and_is_tagged_once(model, model_file):
         ("in/a.txt", "She has a cough."),  # of the same size and date
         ("in/a.ann", "T1\tD 10 15\tfever\n"),
         ("out/a.txt.jsonl", '{"id": "a", "te'),
+        ("out/a.txt.jsonl", "\0" * 20),
         ("out/a.txt.jsonl", None),
-        ("out/.seqcrf/a.txt.jsonl", '{"sour'),
-        ("out/.seqcrf/a.txt.jsonl", None),
     ],
 )
 def test_a_stale_or_damaged_output_is_made_again(model, tmp_path, name, content):
@@ -56,6 +55,47 @@ def test_a_stale_or_damaged_output_is_made_again(model, tmp_path, name, content)
     os.utime("in/a.txt", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert counts(model) == (1, 2, 0)
     assert seqcrf.read("out") == list(model.tag_many(seqcrf.read("in")))
+
+
+def test_without_receipts_outputs_are_made_again(model, tmp_path):
+    counts(model)
+    (receipts,) = (tmp_path / "out/.seqcrf").iterdir()
+    receipts.write_text('[{"na')
+    assert (counts(model), counts(model)) == ((3, 0, 0), (0, 3, 0))
+
+
+def test_a_corrected_output_is_kept(model, pos_model, tmp_path):
+    counts(model)
+    seqcrf.write(
+        [seqcrf.Document("a", "She has a fever.")], corrected := tmp_path / "out/a.txt.jsonl"
+    )
+    before, errors = corrected.read_bytes(), []
+    assert counts(pos_model, on_error=errors.append) == (2, 0, 1)
+    assert corrected.read_bytes() == before and "a.txt.jsonl: this was edited" in str(errors[0])
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_small_files_share_batches_and_an_interrupted_run_keeps_them(model, tmp_path, monkeypatch):
+    def third_fails(source, target, real=os.replace):
+        if str(target).endswith("ward/a.txt.jsonl"):
+            raise KeyboardInterrupt
+        real(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(os, "replace", third_fails)
+        counts(model)
+    assert counts(model) == (1, 2, 0)
+    (tmp_path / "in/empty.jsonl").touch()
+    calls, real = [], type(model).tag_many
+    monkeypatch.setattr(type(model), "tag_many", lambda *a, **k: calls.append(1) or real(*a, **k))
+    assert counts(model, folder="new") == (4, 0, 0) and len(calls) == 1
+
+
+def test_a_table_is_not_taken_for_its_column_names(model):
+    table = pytest.importorskip("pandas").DataFrame({"text": ["She has a fever."]})
+    with pytest.raises(InputError, match="not a table"):
+        list(model.tag_many(table))
+    assert next(model.tag_many(table["text"])).text == "She has a fever."
 
 
 def test_another_model_or_option_makes_all_again(model, pos_model):

@@ -64,6 +64,7 @@ def stop_a_writer(pids, folder, running):
 
 def test_tagging_survives_a_killed_worker(client, model_file, notes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # which is not the workers' folder
+    monkeypatch.setattr("seqcrf.model.bulk._BATCH_FILES", 2)
     os.mkdir("in")
     for number in range(8):
         seqcrf.write(notes[number:] * 3, f"in/{number}.jsonl")
@@ -75,7 +76,7 @@ def test_tagging_survives_a_killed_worker(client, model_file, notes, tmp_path, m
         assert "0 failed" in running.result(120).stderr
     run("tag", model_file, "in", "-o", "one/")
     assert contents(tmp_path / "many") == contents(tmp_path / "one")
-    assert len(contents(tmp_path / "one")) == 16  # with the receipts
+    assert len(contents(tmp_path / "one")) == 9  # with the receipts
     assert "8 already done" in run(*words).stderr
 
 

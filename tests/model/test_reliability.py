@@ -205,7 +205,8 @@ def test_a_full_disk_keeps_the_old_output(model_file, notes, tmp_path, monkeypat
         result = run(model_file)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert (result.exit_code, result.stderr) == (1, "Error: File too large\n")
+    assert result.exit_code == 1 and result.stderr.startswith("Error: out")
+    assert result.stderr.endswith(": File too large\n")
     assert contents() == before
 
 

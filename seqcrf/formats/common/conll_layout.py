@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
-from seqcrf.formats.common.tagset import TagSet, entity_tag
+from seqcrf.formats.common.tagset import BLANK_TAGS, TagSet, entity_tag
 
 DOCSTART = "-DOCSTART-"
 SAMPLE_ROWS = 5000
@@ -50,8 +50,9 @@ def _usual_width(rows: list[str]) -> int:
 def _holds_entity_tags(column: Sequence[str], n_rows: int) -> bool:
     """Whether it is mostly tags, in a pattern that lines ending in "O" or "B-12" do not make."""
     usual = {cell: entity_tag(cell) for cell in set(column) if len(cell) > 2 or cell in "OBI"}
-    tags = list(filter(None, map(usual.get, column)))
     named = any(tag and cell[2:3].isalpha() for cell, tag in usual.items())
+    usual |= dict.fromkeys(BLANK_TAGS if named else (), "O")
+    tags = list(filter(None, map(usual.get, column)))
     continued = any(a[1:] == b[1:] and b[0] in "IE" for a, b in pairwise(tags))
     mixed = "O" in tags and len(tags) > 2
     return len(tags) * 2 > n_rows and (
@@ -59,11 +60,22 @@ def _holds_entity_tags(column: Sequence[str], n_rows: int) -> bool:
     )
 
 
+def _holds_words(column: Sequence[str]) -> bool:
+    """Unlike a column of tags, of positions such as 1-1, or of documents' names."""
+    lettered = sum(any(map(str.isalpha, cell)) and not entity_tag(cell) for cell in column)
+    changes = sum(a != b for a, b in pairwise(column))
+    return lettered * 10 > len(column) and changes * 3 > len(column)
+
+
 def recognises(lines: list[str]) -> bool:
     """Whether most lines are rows with real tags."""
-    if DOCSTART in map(tidied, lines[:1000]):
+    lines = lines[:1000]
+    if DOCSTART in "".join(lines).upper() and DOCSTART in map(tidied, lines):
         return True
-    rows = _sample(lines[:1000])
+    widths = [len(cells) for cells in map(str.split, lines) if cells and cells[0][0] != "#"]
+    if not widths or widths.count(sorted(widths)[len(widths) // 2]) * 2 <= len(widths):
+        return False  # as for nearly every note, which is so spared the rest
+    rows = _sample(lines)
     if sum(bool(_OTHER_DELIMITER.fullmatch(row)) for row in rows) > max(len(rows) / 2, 4):
         return True  # so that the reader names the fault
     width = _usual_width(rows)
@@ -98,6 +110,12 @@ class Layout:
         )
         counters = sum(row[0].isdecimal() for row in rows)
         self.word_column = int(self.width > 2 and len(rows) > 1 and counters > 0.9 * len(rows))
+        columns = list(zip(*rows, strict=True))[self.word_column : -1]
+        self.words_misplaced = (
+            len(rows) > 4 and not _holds_words(columns[0]) and any(map(_holds_words, columns[1:]))
+            if columns
+            else False
+        )
 
     def cells(self, line: str) -> list[str] | None:
         """A row's cells. Between tabs a token may hold spaces, and anywhere no-break spaces."""

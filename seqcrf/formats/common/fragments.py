@@ -4,14 +4,16 @@ Each fragment becomes a span with the mention's label, except that fragments wit
 between them become one span.
 """
 
+import re
 from collections import defaultdict
 
-from seqcrf.formats.common.mentions import check_quoted, mention
+from seqcrf.formats.common.mentions import check_quoted, mention, same_words
 from seqcrf.formats.common.source import Flaw
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 
 Fragments = list[list[int]]  # the start and end of each
+_ELLIPSIS = re.compile(r"\.\.\.|…")  # may stand between the fragments quoted
 
 
 def spans_of(
@@ -22,7 +24,9 @@ def spans_of(
         ((start, end),) = fragments
         return [mention(text, start, end, label, quoted, line)]
     parts = [mention(text, start, end, label, None, line) for start, end in fragments]
-    check_quoted(" ".join(part.text for part in parts), quoted, fragments, line)
+    found = " ".join(part.text for part in parts)
+    if not same_words(_ELLIPSIS.sub("", found), _ELLIPSIS.sub("", quoted or "")):
+        check_quoted(found, quoted, fragments, line)
     spans: list[Span] = []
     for part in sorted(parts, key=lambda part: part.start):
         if spans and not text[spans[-1].end : part.start].strip():

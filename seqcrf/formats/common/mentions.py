@@ -1,9 +1,11 @@
 """The checks that a mention passes, in whatever format it is read."""
 
-from unicodedata import normalize
+from unicodedata import name, normalize
 
 from seqcrf.formats.common.source import Flaw, shown
 from seqcrf.text.span import Span
+
+_GREEK = {code: name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
 
 
 def offset(cell: str, line: int | None = None) -> int:
@@ -14,11 +16,22 @@ def offset(cell: str, line: int | None = None) -> int:
 
 
 def same_words(one: str, other: str) -> bool:
-    """Corpora quote mentions loosely, in spacing, letter case, accents' form and quotes."""
-    if one == other:
+    """Corpora quote mentions loosely: in spacing, letter case, accents' form and quotes, and with
+    ASCII in place of other characters, as PubTator writes TNF-a or TNF-alpha for TNF-α."""
+    if one == other or _alike(one, other):
         return True
-    plain = (normalize("NFC", each).replace('"', "").casefold() for each in (one, other))
-    return len({"".join(each.split()) for each in plain}) == 1
+    one, other = _plain(one), _plain(other)
+    return _alike(one, other) or one.translate(_GREEK) == other.translate(_GREEK)
+
+
+def _plain(words: str) -> str:
+    bare = normalize("NFC", words).replace('"', "").replace("\\n", "")  # Label Studio's line break
+    return "".join(bare.casefold().split())
+
+
+def _alike(one: str, other: str) -> bool:
+    pairs = zip(one, other, strict=True)
+    return len(one) == len(other) and all(a == b or a.isascii() != b.isascii() for a, b in pairs)
 
 
 def check_quoted(found: str, quoted: str | None, places: list[list[int]], line: int | None) -> None:
@@ -42,8 +55,7 @@ def mention(
             line,
         )
     found, label = text[start:end], label.strip()
-    if found != quoted:
-        check_quoted(found, quoted, [[start, end]], line)
+    check_quoted(found, quoted, [[start, end]], line)
     if not label:
         raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
     return Span(start, end, normalize("NFC", label), found)

@@ -27,7 +27,8 @@ KEYS: dict[str, tuple[Any, str]] = {
         [(str, str, [(int, int)])],
         "documents' brat ids and links between fragments",
     ),
-    "brat_rows": ([str], "brat relations, events, attributes and notes"),
+    "brat_rows": ([str], "brat relations, events and notes"),
+    "brat_attributes": ([(str, str)], "documents' brat ids of attributes"),
     "bioc": (BIOC_RECORD, "documents' BioC passages, infons and relations"),
     "fields": (dict, "other fields"),
 }

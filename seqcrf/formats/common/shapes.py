@@ -1,11 +1,9 @@
 """JSON from outside: decoding it, and checking its shape before anything relies on it."""
 
-import gc
 import json
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, cycle
-from operator import countOf
+from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 from seqcrf.formats.common.source import Flaw, Source, report, shown
@@ -21,45 +19,26 @@ def _type_of(shape: Any) -> type:
     return list if type(shape) in (list, tuple) else dict if type(shape) is dict else shape
 
 
-def all_fit(values: Sequence[Any], shape: Any) -> bool:
-    """Whether each has the shape: a type, [each item], (first, second, ...) or {key: shape}.
-
-    Keys may be absent, and {str: shape} stands for every key. The values are taken apart column
-    by column, so that no Python runs for each one.
-    """
-    kind = _type_of(shape)
-    if countOf(map(type, values), kind) < len(values):
-        return False
-    if kind is shape or not values:
-        return True
-    if type(shape) is list:
-        return all_fit(list(chain.from_iterable(values)), shape[0])
-    if type(shape) is tuple:
-        whole = countOf(map(len, values), len(shape)) == len(values)
-        return whole and all(map(all_fit, zip(*values, strict=True), shape))
-    if str in shape:
-        return all_fit(list(chain.from_iterable(map(dict.values, values))), shape[str])
-    for key in shape.keys() & set().union(*values):
-        if not all_fit([value[key] for value in values if key in value], shape[key]):
-            return False
-    return True
-
-
 def expect(value: Any, shape: Any, name: str) -> Any:
-    """`value`, if it has the shape. Otherwise the flaw names the first part of it that is wrong."""
-    kind = type(value)
-    if kind is shape or all_fit([value], shape):
+    """`value`, if it has the shape: a type, [each item], (first, second, ...) or {key: shape}.
+
+    Keys may be absent, and {str: shape} stands for every key. The flaw names the wrong part.
+    """
+    kind: Any = type(value)
+    if kind is shape:
         return value
-    if kind is _type_of(shape):
-        if isinstance(shape, dict):
-            for key, item in value.items():
-                if inner := shape.get(key, shape.get(str)):
-                    expect(item, inner, shown(key))
-        elif isinstance(shape, list) or len(value) == len(shape):
-            for item, inner in zip(value, cycle(shape)):
-                expect(item, inner, f"an item of {name}")
-    wanted = f"a list of {len(shape)}" if isinstance(shape, tuple) else _NAMES[_type_of(shape)]
-    raise Flaw(f"{name} is {shown(value)}; it must be {wanted}")
+    is_tuple = type(shape) is tuple
+    if kind is not _type_of(shape) or (is_tuple and len(value) != len(shape)):
+        wanted = f"a list of {len(shape)}" if is_tuple else _NAMES[_type_of(shape)]
+        raise Flaw(f"{name} is {'null' if value is None else shown(value)}; it must be {wanted}")
+    if type(shape) is dict:
+        for key, item in value.items():
+            if inner := shape.get(key, shape.get(str)):
+                expect(item, inner, shown(key))
+    else:
+        for item, inner in zip(value, cycle(shape)):
+            expect(item, inner, f"an item of {name}")
+    return value
 
 
 def json_values(source: Source) -> Iterator[tuple[int, Any]]:
@@ -79,7 +58,8 @@ def _decode(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]:
         start = visible.start()
         try:
             value, end = _DECODER.raw_decode(text, start)
-            _check_depth(value)
+            if type(value) in (list, dict):
+                _check_depth(value)
         except json.JSONDecodeError as error:
             message = f"not valid JSON at column {error.colno} ({error.msg}); mend or remove it"
             return report(source.error(message, first_line + error.lineno - 1), source.on_error)
@@ -92,8 +72,8 @@ def _decode(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]:
 def _check_depth(value: Any) -> None:
     level = [value]
     for _ in range(_MAX_DEPTH):
+        inner = (each.values() if type(each) is dict else each for each in level)
+        level = [item for items in inner for item in items if type(item) in (list, dict)]
         if not level:
             return
-        level = gc.get_referents(*level)  # all that its lists and objects hold, in one call
-    if {list, dict} & set(map(type, level)):
-        raise RecursionError
+    raise RecursionError

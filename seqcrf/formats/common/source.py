@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from itertools import chain
 from os.path import splitext
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
 from seqcrf.formats.common.options import AS_USUAL, Reading
+from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 MAX_CHARACTERS = 100_000_000  # in a document, a line, or a JSON file that is not JSON Lines
@@ -19,6 +20,8 @@ BLOCK = 1 << 16  # characters read at a time; the first block decides the format
 
 OnError = Callable[[InputError], object]
 
+_BINARY_FORMATS = ("xlsx", "parquet")  # their readers open the file themselves
+_MISREAD_MARKS = ("ï»¿", "ÿþ", "þÿ")  # byte-order marks, as a one-byte encoding shows them
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,20 +36,25 @@ class Source:
     """An input that is read once, from its start, although `head` has been looked at."""
 
     def __init__(
-        self, path: Path, stream: TextIOWrapper, reading: Reading, on_error: OnError | None
+        self, path: Path, stream: IO[str], reading: Reading, on_error: OnError | None
     ) -> None:
         self.path, self.reading, self.on_error, self._stream = path, reading, on_error, stream
         self.is_stdin = str(path) == files.STANDARD_STREAM
         self.place = "standard input" if self.is_stdin else str(path)
-        self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem_and_suffix(path)[0])
+        stem, self.suffix = stem_and_suffix(path)
+        self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem)
+        self.left_out = Losses()  # what the file holds and a Document cannot
         self.head = stream.read(BLOCK)
+        self._is_all_head = len(self.head) < BLOCK
         if self.head.startswith("PK\x03\x04"):
             raise self.error(
-                "this is a zip file, such as a model or a spreadsheet; check the order of the "
+                "this is a zip file, such as a model or a Word document; check the order of the "
                 "arguments, or give its content as text"
             )
-        if "\0" in self.head and self.head.count("\0") * 4 > len(self.head):
+        if self.head.count("\0") * 4 > len(self.head):
             raise self.error(files.wrong_encoding(reading.encoding, "(it may be UTF-16)"))
+        if self.head.startswith(_MISREAD_MARKS):
+            raise self.error(f"this is Unicode, not {reading.encoding}; leave out --encoding")
 
     def numbered(self, number: int) -> str:
         """An id for a document that has none."""
@@ -63,10 +71,15 @@ class Source:
                 line,
             )
 
+    def check_unicode(self, text: str, line: int | None = None) -> None:
+        if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
+            near = _NOT_UNICODE.sub("?", text[max(bad.start() - 20, 0) : bad.end() + 20])
+            raise Flaw(files.wrong_encoding(self.reading.encoding, f"near {near!r}"), line)
+
     def head_lines(self) -> list[str]:
         """The whole lines of the first block, or its start if it is all one line."""
         lines = split_lines(self.head)
-        return lines[:-1] if len(self.head) == BLOCK and len(lines) > 1 else lines
+        return lines[:-1] if not self._is_all_head and len(lines) > 1 else lines
 
     def blocks(self) -> Iterator[str]:
         return chain([self.head], iter(lambda: self._stream.read(BLOCK), ""))
@@ -83,7 +96,7 @@ class Source:
         return enumerate(chain.from_iterable(map(split_lines, self.line_blocks())), 1)
 
     def text(self) -> str:
-        if len(self.head) < BLOCK:
+        if self._is_all_head:
             return self.head
         text = self.head + self._stream.read(MAX_CHARACTERS + 1)
         self.check_size(len(text))
@@ -93,7 +106,8 @@ class Source:
         """The document that `build` makes, or none if it is bad and there is an `on_error`."""
         try:
             document = build(*args)
-            _check_unicode(document, self.reading.encoding)
+            for text in document.text, document.id, *{span.label for span in document.spans}:
+                self.check_unicode(text)
         except Flaw as flaw:
             report(self.error(flaw.message, flaw.line or line), self.on_error)
             return []
@@ -104,6 +118,9 @@ class Source:
 def opened(
     path: Path, reading: Reading = AS_USUAL, on_error: OnError | None = None
 ) -> Iterator[Source]:
+    if (reading.format or stem_and_suffix(path)[1][1:]) in _BINARY_FORMATS:
+        yield Source(path, StringIO(), reading, on_error)
+        return
     with files.open_text(path, reading.encoding) as stream:
         text = cast(TextIOWrapper, stream)
         text.reconfigure(errors="surrogateescape")  # so that a bad byte costs only its document
@@ -129,13 +146,6 @@ def split_lines(text: str) -> list[str]:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.removesuffix("\n").split("\n") if text else []
-
-
-def _check_unicode(document: Document, encoding: str | None) -> None:
-    for text in document.text, document.id, *{span.label for span in document.spans}:
-        if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
-            near = text[max(bad.start() - 20, 0) : bad.end() + 20]
-            raise Flaw(files.wrong_encoding(encoding, f"near {_NOT_UNICODE.sub('?', near)!r}"))
 
 
 def shown(value: object) -> str:

@@ -9,6 +9,7 @@ from seqcrf.text.document import Sentence
 from seqcrf.text.span import Span
 
 UNNAMED = "Entity"  # the label of a mention that has none, as with tags that are just B and I
+BLANK_TAGS = {"_", "0", "-", "--", "*"}
 _PREFIXED = re.compile(r"(?P<prefix>[BIMESLU])(?:[-_](?P<label>.+))?", re.IGNORECASE)
 _SUFFIXED = re.compile(r"(?P<label>.+)-(?P<prefix>[BIMESLU])")
 _MAX_REMEMBERED = 10_000
@@ -24,18 +25,32 @@ def entity_tag(tag: str) -> str | None:
     return f"{found['prefix'].upper().replace('M', 'I')}-{found['label'] or UNNAMED}"
 
 
+def _stand_ins_for_outside(counts: Counter[str]) -> set[str]:
+    """The tags that a file has in place of O: _ or 0, or the one tag that has no prefix."""
+    bare = {tag for tag in counts if entity_tag(tag) is None}
+    blanks, others = bare & BLANK_TAGS, bare - BLANK_TAGS
+    prefixed = sum(count for tag, count in counts.items() if tag not in bare and len(tag) > 2)
+    if prefixed and len(bare) == 1 and "O" not in counts and counts.most_common(1)[0][0] in bare:
+        return bare
+    if prefixed > sum(counts[tag] for tag in others):
+        return blanks
+    mostly_blank = sum(counts[tag] for tag in blanks) * 2 > counts.total()
+    return blanks if mostly_blank and not any(map(str.isdecimal, others)) else set()
+
+
 class TagSet:
     """The kind of tags that a file has, judged from its first ones."""
 
     def __init__(self, sample: Iterable[str], per_token: bool | None = None) -> None:
+        counts = Counter(sample)
+        self._known = dict.fromkeys(_stand_ins_for_outside(counts), "O")
         kinds: Counter[str | None] = Counter()
-        for tag, count in Counter(sample).items():
-            kinds[entity_tag(tag)] += count
+        for tag, count in counts.items():
+            kinds[self._known.get(tag) or entity_tag(tag)] += count
         outside, bare = kinds["O"], kinds[None]
         prefixed = kinds.total() - outside - bare
         self.per_token = bare > outside + prefixed if per_token is None else per_token
         self._allows_bare = bare > prefixed or not kinds  # no prefixes, as in O, Drug, Drug, O
-        self._known: dict[str, str] = {}
 
     def standard(self, tag: str) -> str | None:
         """An entity tag in its usual spelling, or None if this file cannot mean it as one."""

@@ -2,14 +2,22 @@
 
 import re
 from collections import Counter
+from collections.abc import Container
 
+from seqcrf.base.tabulation import harmless
+
+UNANNOTATED = "marks of documents that nobody annotated"
+_NAMED = 10
 LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # wherever any reader may split
 _WHITESPACE = re.compile(r"\s")
 _BREAKS_AND_TABS = re.compile(f"\t|{LINE_BREAKS.pattern}")
 
 
-def _is_one_word(text: str) -> bool:
-    return " " not in text and text.isprintable()
+def free_name(name: str, taken: Container[str]) -> str:
+    """A name for a document's field that is not among the format's own."""
+    while name in taken:
+        name = f"document_{name}"
+    return name
 
 
 class Losses(Counter[str]):
@@ -20,33 +28,31 @@ class Losses(Counter[str]):
             self[what] += count
 
     def replace(self, pattern: re.Pattern[str], substitute: str, text: str, what: str) -> str:
-        if not pattern.search(text):
-            return text
         changed, count = pattern.subn(substitute, text)
         self.add(what, count)
         return changed
 
     def one_line(self, text: str) -> str:
         """The text with every offset unchanged."""
-        if text.isprintable():  # as most is; this is much quicker than a search
-            return text
         return self.replace(LINE_BREAKS, " ", text, "line breaks (now spaces)")
 
     def one_cell(self, value: str) -> str:
-        if value.isprintable():
-            return value
         return self.replace(_BREAKS_AND_TABS, " ", value, "tabs and line breaks in names")
 
     def one_word(self, value: str) -> str:
-        if _is_one_word(value):
-            return value
         return self.replace(_WHITESPACE, "_", value, "spaces in names (now _)")
 
     def cells(self, values: list[str]) -> list[str]:
-        return values if "".join(values).isprintable() else list(map(self.one_cell, values))
+        return list(map(self.one_cell, values))
 
     def words(self, values: list[str]) -> list[str]:
-        return values if _is_one_word("".join(values)) else list(map(self.one_word, values))
+        return list(map(self.one_word, values)) if _WHITESPACE.search("".join(values)) else values
 
     def __str__(self) -> str:
         return "; ".join(f"{what}: {count:,}" for what, count in self.items())
+
+
+def some(names: list[str]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return harmless(", ".join(names[:_NAMED])) + more

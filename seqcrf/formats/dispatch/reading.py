@@ -1,17 +1,20 @@
 """Files and folders to documents."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import logging
+from collections.abc import Iterable, Iterator
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
 from seqcrf.formats import conll
-from seqcrf.formats.common import standoff
 from seqcrf.formats.common.options import Reading
-from seqcrf.formats.common.source import OnError, opened, report
+from seqcrf.formats.common.source import OnError, Source, opened, report
+from seqcrf.formats.common.target import Losses
 from seqcrf.formats.dispatch.detect import detect
+from seqcrf.formats.dispatch.listing import Input, inputs
 from seqcrf.formats.dispatch.table import FORMATS, READABLE
 from seqcrf.text.document import Document
+
+PLAIN = ("text", "lines")
 
 
 def stream(
@@ -23,29 +26,14 @@ def stream(
     text_column: str | None = None,
     id_column: str | None = None,
 ) -> Iterator[Document]:
-    """The documents of some files and folders, one at a time; "-" is standard input.
+    """`read`, one document at a time; "-" is standard input.
 
     A bad document raises InputError, or is passed to `on_error` as one and left out. A name that
     does not exist raises at once, before anything is read.
     """
-    if format is not None and format not in READABLE:
-        raise InputError(f"cannot read the format {format!r}; choose from {', '.join(READABLE)}")
-    reading = Reading(format, encoding, text_column, id_column)
-    inputs = standoff.one_of_each_pair(files.expand(paths))
-    return (document for path in inputs for document in _read_file(path, reading, on_error))
-
-
-def _read_file(path: Path, reading: Reading, on_error: OnError | None) -> Iterator[Document]:
-    try:
-        with opened(path, reading, on_error) as source:
-            reader = FORMATS[reading.format or detect(source)].read
-            if reader is None:
-                raise source.error("HTML is written, not read; save its text, or use --from text")
-            yield from reader(source)
-    except InputError as error:
-        report(error, on_error)
-    except OSError as error:
-        report(InputError(f"{error.strerror or error}", error.filename or path), on_error)
+    reading, listed = checked(Reading(format, encoding, text_column, id_column)), inputs(paths)
+    some_annotated = any(each.partners for each in listed)
+    return (_marked(*each, some_annotated) for each in _read_all(listed, reading, on_error))
 
 
 def read(
@@ -61,9 +49,60 @@ def read(
     Each file's `format` is found unless given. Files are UTF-8 unless `encoding` names another.
     `text_column` and `id_column` name a table's columns, or the keys of JSON records.
     """
-    return list(
-        stream(paths, format, encoding=encoding, text_column=text_column, id_column=id_column)
-    )
+    reading = checked(Reading(format, encoding, text_column, id_column))
+    found = list(_read_all(inputs(paths), reading, None))
+    some_annotated = any(document.spans for document, _ in found)
+    return [_marked(*each, some_annotated) for each in found]
+
+
+def checked(reading: Reading) -> Reading:
+    if reading.format not in (None, *READABLE):
+        choices = ", ".join(READABLE)
+        raise InputError(f"cannot read the format {reading.format!r}; choose from {choices}")
+    files.codec(reading.encoding)
+    return reading
+
+
+def _marked(document: Document, format: str, some_annotated: bool) -> Document:
+    """Plain text among annotated documents is one that nobody has annotated yet."""
+    if some_annotated and format in PLAIN:
+        document.annotated = False
+    return document
+
+
+def _read_all(
+    listed: Iterable[Input], reading: Reading, on_error: OnError | None
+) -> Iterator[tuple[Document, str]]:
+    left_out = Losses()
+    for each in listed:
+        yield from read_file(each, reading, on_error, left_out)
+    say_left_out(left_out)
+
+
+def say_left_out(left_out: Losses) -> None:
+    if left_out:
+        logging.getLogger("seqcrf").warning("Not read: %s.", left_out)
+
+
+def read_file(
+    file: Input, reading: Reading, on_error: OnError | None, left_out: Losses
+) -> Iterator[tuple[Document, str]]:
+    """Each document, and the file's format. `left_out` gains what documents cannot hold."""
+    try:
+        with opened(file.path, reading, on_error) as source:
+            source.left_out, format = left_out, reading.format or detect(source, file.partners)
+            for document in documents_of(source, format):
+                yield document, format
+    except InputError as error:
+        report(error, on_error)
+    except OSError as error:
+        report(InputError(f"{error.strerror or error}", error.filename or file.path), on_error)
+
+
+def documents_of(source: Source, format: str) -> Iterator[Document]:
+    if (reader := FORMATS[format].read) is None:
+        raise source.error("HTML is written, not read; save its text, or use --from text")
+    return reader(source)
 
 
 def read_gold_and_predicted(
@@ -71,8 +110,8 @@ def read_gold_and_predicted(
 ) -> tuple[list[Document], list[Document]]:
     """Both sides of CoNLL files whose rows end in a gold tag and a predicted tag."""
     gold, predicted = [], []
-    for path in files.expand(paths):
-        with opened(path, Reading(encoding=encoding)) as source:
+    for each in inputs(paths):
+        with opened(each.path, Reading(encoding=encoding)) as source:
             truth, guess = conll.read_gold_and_predicted(source)
         gold += truth
         predicted += guess

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 from seqcrf.formats import (
     bioc,
@@ -10,37 +10,42 @@ from seqcrf.formats import (
     brat,
     conll,
     conllu,
+    delimited,
     highlight,
     html,
     i2b2,
     jsonl,
+    label_studio,
+    parquet,
     plain,
     pubmed,
     pubtator,
-    sheets,
+    xlsx,
 )
+from seqcrf.formats.common.folders import FilesOf
 from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 EVERYTHING = "*"
-_BIOC = "id spans identifier confidence title_end bioc"
-_SHEET = "id spans identifier confidence fields"
+_SPANS = "id spans identifier name confidence link_confidence attributes"
+_BIOC, _SHEET = f"{_SPANS} title_end bioc", f"{_SPANS} fields"
 
 
 @dataclass(frozen=True)
 class Format:
     read: Callable[[Source], Iterator[Document]] | None = None
-    write: Callable[[Iterable[Document], IO[str], Losses], None] | None = None
+    write: Callable[[Iterable[Document], IO[Any], Losses], None] | None = None
     suffixes: str = ""
     holds: str = ""  # fields of Document and Span, and keys of meta
     # A format that is a folder gives, in place of `write`, a document's files by their suffixes.
-    files: Callable[[Document, Losses], dict[str, str]] | None = None
+    files: FilesOf | None = None
+    binary: bool = False  # then `write` takes a stream of bytes
 
 
 FORMATS = {
-    "text": Format(plain.read_text, plain.write_text, ".txt", "id"),
-    "lines": Format(plain.read_lines, plain.write_lines, ".lines"),
+    "text": Format(plain.read_text, plain.write_text, ".txt", "id annotated"),
+    "lines": Format(plain.read_lines, plain.write_lines, ".lines", "annotated"),
     "jsonl": Format(jsonl.read, jsonl.write, ".jsonl .ndjson .json", EVERYTHING),
     "pubtator": Format(
         pubtator.read,
@@ -53,14 +58,23 @@ FORMATS = {
     ),
     "conllu": Format(conllu.read, conllu.write, ".conllu", "id spans sentences conllu"),
     "brat": Format(
-        brat.read, None, ".ann", "id spans identifier brat_mentions brat_rows", brat.files
+        brat.read,
+        None,
+        ".ann .a1 .a2",
+        "id spans annotated identifier name attributes brat_mentions brat_rows brat_attributes",
+        brat.files,
     ),
-    "i2b2": Format(i2b2.read, None, ".con", "id spans sentences", i2b2.files),
+    "i2b2": Format(
+        i2b2.read, None, ".con .ast", "id spans annotated attributes sentences", i2b2.files
+    ),
     "bioc": Format(bioc.read, bioc_writer.write_xml, ".xml .bioc", _BIOC),
     "bioc-json": Format(bioc.read, bioc_writer.write_json, ".biocjson", _BIOC),
     "pubmed": Format(pubmed.read),
-    "csv": Format(sheets.read, sheets.write_csv, ".csv", _SHEET),
-    "tsv": Format(sheets.read, sheets.write_tsv, ".tsv", _SHEET),
+    "csv": Format(delimited.read, delimited.write_csv, ".csv", _SHEET),
+    "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET),
+    "xlsx": Format(xlsx.read, xlsx.write, ".xlsx", _SHEET, binary=True),
+    "parquet": Format(parquet.read, parquet.write, ".parquet", _SHEET, binary=True),
+    "label-studio": Format(jsonl.read, label_studio.write, holds=f"{_SHEET} annotated"),
     "html": Format(None, html.write, ".html .htm", EVERYTHING),
     "highlight": Format(write=highlight.write, holds=EVERYTHING),
 }

@@ -6,24 +6,34 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
 from seqcrf.formats.common import meta, standoff
 from seqcrf.formats.common.folders import write_folder
 from seqcrf.formats.common.source import stem_and_suffix
-from seqcrf.formats.common.target import Losses
+from seqcrf.formats.common.target import UNANNOTATED, Losses
 from seqcrf.formats.dispatch.detect import format_named
-from seqcrf.formats.dispatch.table import EVERYTHING, FORMATS, WRITABLE
+from seqcrf.formats.dispatch.listing import FOREIGN
+from seqcrf.formats.dispatch.table import EVERYTHING, FORMATS, WRITABLE, Format
 from seqcrf.text.document import Document
+
+
+def _counter(field: str) -> Callable[[Document], int]:
+    return lambda document: sum(getattr(span, field) is not None for span in document.spans)
+
 
 # What losing each part of a document is called, and how much of it a document has.
 _PARTS: dict[str, tuple[str, Callable[[Document], int]]] = {
     "id": ("document ids", lambda _: 1),
     "spans": ("mentions", lambda d: len(d.spans)),
-    "identifier": ("identifiers", lambda d: sum([s.identifier is not None for s in d.spans])),
-    "confidence": ("confidences", lambda d: sum([s.confidence is not None for s in d.spans])),
+    "identifier": ("identifiers", _counter("identifier")),
+    "name": ("concepts' names", _counter("name")),
+    "confidence": ("confidences", _counter("confidence")),
+    "link_confidence": ("links' confidences", _counter("link_confidence")),
+    "attributes": ("span attributes", lambda d: sum(len(s.attributes or ()) for s in d.spans)),
+    "annotated": (UNANNOTATED, lambda d: not d.annotated),
     "sentences": ("documents' own tokens", lambda d: d.sentences is not None),
 }
 
@@ -41,32 +51,53 @@ def write(
     it is among `inputs`, the files and folders that the documents come from.
     """
     target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
-    format = format or (target and format_named(target)) or "jsonl"
-    if format == "bioc" and target and stem_and_suffix(target)[1] == ".json":
-        format = "bioc-json"
-    if format not in WRITABLE:
-        raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
-    losses = Losses()
-    read = standoff.with_partners(files.expand(inputs)) if target and target.exists() else []
-    chosen = FORMATS[format]
-    documents = _checked(documents, chosen.holds.split(), losses)
-    try:
-        if chosen.write:
-            if target:
-                files.check_writable(target, read)
-            with _output(target) as out:
-                chosen.write(documents, out, losses)
-        elif target and chosen.files:
-            write_folder(documents, target, chosen.files, losses, read)
-        else:
+    chosen, losses = FORMATS[_format_for(target, format)], Losses()
+    read = _files_read(inputs) if target and target.exists() else []
+    if chosen.files:
+        if not target:
             raise InputError(f"{format} is a folder of files; name one with -o")
-    except UnicodeEncodeError as error:
-        near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
-        raise InputError(f"not UTF-8 text near {near}; save the input as UTF-8") from None
+        with _encodable():
+            write_folder(_checked(documents, chosen, losses), target, chosen.files, losses, read)
+        return losses
+    if target:
+        files.check_writable(target, read)
+    with _output(target, chosen.binary) as out:
+        return write_stream(documents, out, chosen)
+
+
+def write_stream(documents: Iterable[Document], out: IO[Any], format: Format) -> Losses:
+    assert format.write
+    with _encodable():
+        format.write(_checked(documents, format, losses := Losses()), out, losses)
     return losses
 
 
-def _checked(documents: Iterable[Document], holds: list[str], losses: Losses) -> Iterator[Document]:
+def _format_for(target: Path | None, format: str | None) -> str:
+    suffix, named = (stem_and_suffix(target)[1], format_named(target)) if target else ("", None)
+    format = format or named or "jsonl"
+    if format not in WRITABLE:
+        raise InputError(f"cannot write the format {format!r}; choose from {', '.join(WRITABLE)}")
+    if suffix in FOREIGN or (named and FORMATS[named].binary and named != format):
+        raise InputError(f"{format} is not a {suffix} file; choose another name or format", target)
+    return "bioc-json" if format == "bioc" and suffix == ".json" else format
+
+
+def _files_read(inputs: files.Paths) -> list[Path]:
+    paths = files.expand(inputs)
+    return paths + [partner for path in paths for partner in standoff.partners(path)]
+
+
+@contextmanager
+def _encodable() -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        near = ascii(error.object[max(error.start - 20, 0) : error.end + 20])
+        raise InputError(files.wrong_encoding(None, f"near {near}")) from None
+
+
+def _checked(documents: Iterable[Document], format: Format, losses: Losses) -> Iterator[Document]:
+    holds = format.holds.split()
     for document in documents:
         size = len(document.text)
         for span in document.spans:
@@ -91,14 +122,19 @@ def _count_losses(document: Document, holds: list[str], losses: Losses) -> None:
 
 
 @contextmanager
-def _output(path: Path | None) -> Iterator[IO[str]]:
-    """A UTF-8 stream that leaves line ends alone, whatever the platform and locale."""
+def _output(path: Path | None, binary: bool) -> Iterator[IO[Any]]:
+    """Bytes, or UTF-8 with its line ends left alone, whatever the platform and locale."""
     if path is None:
+        if binary:
+            raise InputError("this format is not text; name a file with -o")
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="strict", newline="")
-        yield sys.stdout
-        sys.stdout.flush()
+        with files.naming("standard output"):
+            yield sys.stdout
+            sys.stdout.flush()
     elif path.suffix.lower() == ".gz":
+        if binary:
+            raise InputError("this format is compressed already; leave out .gz", path)
         with (
             files.replacing(path, binary=True) as raw,
             gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed,
@@ -106,5 +142,5 @@ def _output(path: Path | None) -> Iterator[IO[str]]:
         ):
             yield out
     else:
-        with files.replacing(path) as out:
+        with files.replacing(path, binary) as out:
             yield out

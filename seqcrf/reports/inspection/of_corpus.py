@@ -70,6 +70,7 @@ def _problems(
     yield "repeated ids", _repeated(each.id for each in documents)
     ids = {each.text: each.id for each in documents}
     yield "repeated texts", [ids[text] for text in _repeated(each.text for each in documents)]
+    yield "documents that nobody has annotated", [d.id for d in documents if not d.annotated]
     spans = [(d, s, d.text[s.start : s.end]) for d in documents for s in d.spans]
     yield (
         "mentions with white space at an end",

@@ -1,0 +1,219 @@
+"""Documents as the rows of a table, whatever file holds it.
+
+A table has a row for each document or, with start, end and label columns, for each mention. Then a
+document's later rows repeat its id, and leave its text blank or repeat it. Columns after `name` and
+`link_confidence` are a span's attributes. Any others are fields of the document.
+"""
+
+import json
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from seqcrf.base import files
+from seqcrf.formats import label_studio
+from seqcrf.formats.common import headers
+from seqcrf.formats.common.mentions import mention, offset
+from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.span_lists import SpanReader, as_attribute, lists_spans
+from seqcrf.formats.common.target import free_name
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
+
+COLUMNS = ["id", "text", "start", "end", "label", "mention", "identifier", "confidence"]
+LINK_COLUMNS = ["name", "link_confidence"]
+_MISSING = {"", "na", "n/a", "nan", "null"}
+_IN_MEMORY = 1 << 23  # bytes of rows; more wait in a temporary file that has no name
+
+Row = tuple[int, Sequence[Any]]  # a line's number, and its cells
+
+
+def as_text(cell: Any) -> str:
+    if isinstance(cell, float) and cell.is_integer():  # as a data frame has 3
+        return str(int(cell))
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return "" if cell is None else str(cell)
+
+
+def no_text_column(source: Source, first: object) -> Exception:
+    if given := source.reading.text_column:
+        return source.error(f"{shown(first)} has no column {given!r}; check --text-column", 1)
+    remedy = "name it with --text-column"
+    return source.error(f"it is not clear which column of {shown(first)} is the text; {remedy}", 1)
+
+
+def read_rows(source: Source, header: Sequence[str], rows: Iterable[Row]) -> Iterator[Document]:
+    table = _Table(source, [name.strip() for name in header])
+    for number, group in enumerate(table.groups(rows), 1):
+        yield from source.parse(group[0][0], table.document, source.numbered(number), group)
+
+
+class _Table:
+    def __init__(self, source: Source, header: list[str]) -> None:
+        self.source, self.header, self.spans = source, header, SpanReader(source.left_out)
+        self.named = max((at + 1 for at, name in enumerate(header) if name), default=0)
+        self.is_ours = header[: len(COLUMNS)] == COLUMNS
+        reading, plain = source.reading, headers.plain_names(header)
+        texts, self.id = headers.text_columns(header, reading), headers.id_column(header, reading)
+        if len(texts) != 1:
+            raise no_text_column(source, [header[at] for at in texts] or header)
+        if reading.id_column and self.id is None:
+            message = f"{shown(header)} has no column {reading.id_column!r}; check --id-column"
+            raise source.error(message, 1)
+        self.text, self.title, self.attributes = texts[0], None, []
+        self.of_span: dict[str, int] = {}
+        if {"start", "end", "label"} <= set(plain):
+            self.of_span = {name: plain.index(name) for name in COLUMNS[2:] if name in plain}
+            if "linkconfidence" in plain:
+                at = self.of_span["link_confidence"] = plain.index("linkconfidence")
+                self.of_span |= {"name": at - 1} if plain[at - 1] == "name" else {}
+                self.attributes = [each for each in range(at + 1, len(header)) if header[each]]
+        elif plain[self.text] == "abstract" and "title" in plain and not reading.text_column:
+            self.title = plain.index("title")
+        known = {self.id, self.text, self.title, *self.of_span.values()}
+        self.attributes = [at for at in self.attributes if at not in known]
+        self.fields: dict[str, int] = {}
+        for at, name in enumerate(header):
+            if name and at not in known and at not in self.attributes:
+                self.fields[free_name(name, self.fields)] = at
+
+    def groups(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
+        """The rows of each document. Blank rows are skipped."""
+        group: list[Row] = []
+        for row in rows:
+            if any(as_text(cell).strip() for cell in row[1]):
+                if group and not self._continues(group[0][1], row[1]):
+                    yield group
+                    group = []
+                group.append(row)
+        if group:
+            yield group
+
+    def _continues(self, first: Sequence[Any], cells: Sequence[Any]) -> bool:
+        text = _cell(cells, self.text)
+        return (
+            not _is_missing(_cell(cells, self.of_span.get("start")))
+            and _cell(cells, self.id) == _cell(first, self.id)
+            and (not text or (text == _cell(first, self.text) and not self.is_ours))
+        )
+
+    def document(self, default_id: str, rows: list[Row]) -> Document:
+        first = rows[0][1]
+        document = Document(_cell(first, self.id).strip() or default_id, _cell(first, self.text))
+        fields = {name: _field(name, first, at) for name, at in self.fields.items()}
+        document.annotated = not label_studio.awaits_annotation(fields)
+        document.spans = self.spans.take(document.text, fields)
+        if self.title is not None and not document.spans:
+            title = _cell(first, self.title).strip()
+            document.text = f"{title} {document.text}" if document.text else title
+            document.meta["title_end"] = len(title)
+        elif self.title is not None:  # the offsets count from the abstract
+            fields[self.header[self.title]] = _cell(first, self.title)
+        if fields:
+            document.meta["fields"] = fields
+        for line, cells in rows:
+            self._check(line, cells, first)
+            given = {name: _cell(cells, at) for name, at in self.of_span.items()}
+            if not all(_is_missing(given.get(name, "")) for name in ("start", "end", "label")):
+                document.spans.append(self._span(document.text, given, cells, line))
+        return document
+
+    def _check(self, line: int, cells: Sequence[Any], first: Sequence[Any]) -> None:
+        unnamed = any(as_text(cell).strip() for cell in cells[self.named :])
+        if unnamed and (len(cells) > len(self.header) or self.named == 1):
+            raise Flaw("this row has more cells than the header; put its text in quotes", line)
+        if len(cells) <= self.text:
+            raise Flaw(
+                "this row ends before its text; put any text with line breaks in quotes", line
+            )
+        self.source.left_out.add("rows' cells in columns that have no name", unnamed)
+        for name, at in self.fields.items() if cells is not first else ():
+            if _cell(cells, at) not in ("", _cell(first, at)):
+                self.source.left_out.add(f"cells of {shown(name)} below a document's first row")
+
+    def _span(self, text: str, given: dict[str, str], cells: Sequence[Any], line: int) -> Span:
+        start, end = (offset(given[name].removesuffix(".0"), line) for name in ("start", "end"))
+        span = mention(text, start, end, given["label"], given.get("mention"), line)
+        span.identifier = given.get("identifier", "").strip() or None
+        span.name = given.get("name") or None
+        span.confidence = _probability(given.get("confidence", ""), line)
+        span.link_confidence = _probability(given.get("link_confidence", ""), line)
+        filled = [at for at in self.attributes if _cell(cells, at)]
+        span.attributes = {self.header[at]: as_attribute(cells[at]) for at in filled} or None
+        return span
+
+
+def _cell(cells: Sequence[Any], at: int | None) -> str:
+    return "" if at is None or at >= len(cells) else as_text(cells[at])
+
+
+def _is_missing(cell: str) -> bool:
+    return cell.strip().lower() in _MISSING
+
+
+def _field(name: str, cells: Sequence[Any], at: int) -> Any:
+    """A value that JSON can hold. A cell may list spans, as in Label Studio's CSV."""
+    cell = _cell(cells, at)
+    if cell.startswith("["):
+        with suppress(ValueError, RecursionError):
+            if lists_spans(name, listed := json.loads(cell)):
+                return listed
+    if lists_spans(name, None) and not cell:
+        return None
+    return cells[at] if cell and type(cells[at]) in (bool, int) else cell
+
+
+def _probability(cell: str, line: int) -> float | None:
+    if _is_missing(cell):
+        return None
+    with suppress(ValueError):
+        if 0 <= (value := float(cell.replace(",", "."))) <= 1:
+            return value
+    raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
+
+
+@contextmanager
+def as_rows(documents: Iterable[Document]) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+    """A header and rows. Any document may bring a new column, so all are read before the first."""
+    fields: dict[str, None] = {}
+    attributes: dict[str, None] = {}
+    count, linked = 0, False
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
+        for document in documents:
+            count += 1
+            fields |= dict.fromkeys(own := document.meta.get("fields", {}))
+            mentions = []
+            for span in document.spans:
+                attributes |= dict.fromkeys(span.attributes or ())
+                linked = linked or span.name is not None or span.link_confidence is not None
+                words = document.text[span.start : span.end]
+                cells = [span.start, span.end, span.label, words, span.identifier, span.confidence]
+                mentions.append((cells, [span.name, span.link_confidence], span.attributes or {}))
+            with files.naming(tempfile.gettempdir()):
+                pickle.dump((document.id, document.text, own, mentions), spool)
+        n_links = len(LINK_COLUMNS) if linked or attributes else 0
+        last = LINK_COLUMNS[:n_links] + list(attributes)
+        header = list(COLUMNS)
+        for name in fields:
+            header.append(free_name(name, [*header, *last, "link_confidence"]))
+
+        def rows() -> Iterator[list[Any]]:
+            spool.seek(0)
+            for _ in range(count):
+                name, text, own, mentions = pickle.load(spool)
+                shared = list(map(own.get, fields))
+                for cells, links, given in mentions or [([None] * 6, [None] * 2, {})]:
+                    yield [
+                        name,
+                        text,
+                        *cells,
+                        *shared,
+                        *links[:n_links],
+                        *map(given.get, attributes),
+                    ]
+                    text = None
+
+        yield header + last, rows()
