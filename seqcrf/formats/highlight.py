@@ -8,10 +8,11 @@ from typing import IO
 from seqcrf.base.tabulation import harmless
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
-from seqcrf.text.markup import notes
+from seqcrf.text.markup import nested, notes
+from seqcrf.text.span import Span
 
 _COLOURS = (31, 32, 34, 35, 36, 33)
-_BOLD, _FAINT = 1, 2
+_BOLD, _FAINT, _RESET = 1, 2, "\x1b[0m"
 
 
 def _plain(text: str, *codes: int) -> str:
@@ -19,26 +20,25 @@ def _plain(text: str, *codes: int) -> str:
 
 
 def _coloured(text: str, *codes: int) -> str:
-    return f"\x1b[{';'.join(map(str, codes))}m{text}\x1b[0m"
+    style = f"\x1b[{';'.join(map(str, codes))}m"
+    return (
+        style + text.replace(_RESET, _RESET + style) + _RESET
+    )  # it goes on after an inner mention
 
 
 def render(
     document: Document, colours: dict[str, int], losses: Losses, styled: Callable[..., str]
 ) -> str:
     """`colours` gains each new label, so that a label keeps its colour between documents."""
-    parts, at = [], 0
-    for span in sorted(document.spans, key=lambda span: (span.start, -span.end)):
-        if span.start < at:
-            losses.add("overlapping mentions")
-            continue
+
+    def around(inner: str, span: Span) -> str:
         colour = colours.setdefault(span.label, _COLOURS[len(colours) % len(_COLOURS)])
-        parts += [
-            harmless(document.text[at : span.start]),
-            styled(f"[{harmless(document.text[span.start : span.end])}]", _BOLD, colour),
-            styled(f"({harmless('; '.join(notes(span)))})", _FAINT, colour),
-        ]
-        at = span.end
-    return "".join([*parts, harmless(document.text[at:])]).rstrip("\r\n") + "\n"
+        note = harmless("; ".join(notes(span)))
+        return styled(f"[{inner}]", _BOLD, colour) + styled(f"({note})", _FAINT, colour)
+
+    body, crossing = nested(document.text, document.spans, harmless, around)
+    losses.add("overlapping mentions", len(crossing))
+    return body.rstrip("\r\n") + "\n"
 
 
 def write(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

@@ -2,7 +2,7 @@
 
 import html
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from seqcrf.base.tabulation import harmless
 from seqcrf.text.span import Span
@@ -10,8 +10,16 @@ from seqcrf.text.span import Span
 Colours = dict[str, str]  # each label's style; it gains new labels, so that they keep it in a page
 
 # Labels take styles in the order that they appear, so a page with few has the most distinct.
-_HUES = (210, 35, 125, 330, 265, 58, 178, 5, 85, 295, 195, 20, 235, 150)
-_SHADES = ((0.84, "none"), (0.71, "0 2px 0 0"), (0.94, "0 0 0 1.5px"))  # lightness, and an edge
+_HUES = (210, 28, 120, 325, 265, 58, 175)
+_SHADES = (  # each is used with every hue
+    "background:hsl({0},80%,84%)",
+    "background:hsl({0},80%,96%);box-shadow:0 0 0 1.5px hsl({0},75%,38%)",
+    "background:hsl({0},85%,68%);box-shadow:0 2px 0 0 hsl({0},75%,25%)",
+    "background:hsl({0},70%,28%);color:#fff",
+    "background:hsl({0},75%,90%);outline:1.5px dashed hsl({0},75%,30%)",
+    "background:hsl({0},30%,78%);outline:2px dotted #111",
+)
+_DEEPEST = 20  # of mentions inside one another
 _USUAL = {"negated": "no", "uncertain": "no", "temporality": "recent", "experiencer": "patient"}
 # Marks carry their own style, since a notebook has no style sheet of ours.
 _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:2"
@@ -41,18 +49,20 @@ def notes(span: Span) -> list[str]:
 def _style(label: str, colours: Colours) -> str:
     if label not in colours:
         turn, at = divmod(len(colours), len(_HUES))
-        lightness, edge = _SHADES[turn % len(_SHADES)]
-        hue = _HUES[at] + 7 * (turn // len(_SHADES))
-        shadow = "" if edge == "none" else f";box-shadow:{edge} hsl({hue},75%,33%)"
-        colours[label] = f"background:hsl({hue},80%,{lightness:.0%}){shadow};{_MARK}"
+        hue = _HUES[at] + 17 * (turn // len(_SHADES))
+        colours[label] = f"{_MARK};{_SHADES[turn % len(_SHADES)].format(hue)}"
     return colours[label]
 
 
 def mark(words: str, span: Span, colours: Colours) -> str:
+    return _around(escape(words), span, colours)
+
+
+def _around(inner: str, span: Span, colours: Colours) -> str:
     label, *rest = map(escape, notes(span))
     details = "".join(f'<span style="{_DETAIL}"> · {each}</span>' for each in rest)
     return (
-        f'<mark style="{_style(span.label, colours)}">{escape(words)}'
+        f'<mark style="{_style(span.label, colours)}">{inner}'
         f'<small style="{_LABEL}">{label}{details}</small></mark>'
     )
 
@@ -67,15 +77,39 @@ def legend(counts: Counter[str], colours: Colours) -> str:
     return f'<p aria-label="Legend">{" ".join(keys)}</p>'
 
 
-def render(text: str, spans: Iterable[Span], colours: Colours) -> str:
-    """The text with its mentions marked. One that overlaps another is listed after the text."""
-    parts, others, at = [], [], 0
-    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
-        marked = mark(text[span.start : span.end], span, colours)
-        if span.start < at:
-            others.append(marked)
-        else:
-            parts += [escape(text[at : span.start]), marked]
+def nested(
+    text: str,
+    spans: Iterable[Span],
+    plain: Callable[[str], str],
+    around: Callable[[str, Span], str],
+) -> tuple[str, list[Span]]:
+    """The text with `around` applied to each mention, inner ones first, and `plain` to the pieces
+    of text. Also the mentions that cannot be shown so, since they cross another's end."""
+    opened: list[tuple[Span, list[str]]] = [(Span(0, len(text), ""), [])]
+    crossing, at = [], 0
+
+    def close_before(place: int) -> None:
+        nonlocal at
+        while len(opened) > 1 and opened[-1][0].end <= place:
+            span, parts = opened.pop()
+            opened[-1][1].append(around("".join(parts) + plain(text[at : span.end]), span))
             at = span.end
-    rest = f"<p>Overlapping: {' '.join(others)}</p>" if others else ""
-    return f'<div style="{_TEXT}">{"".join(parts)}{escape(text[at:].rstrip())}</div>{rest}'
+
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        close_before(span.start)
+        if span.end > opened[-1][0].end or len(opened) > _DEEPEST:
+            crossing.append(span)
+            continue
+        opened[-1][1].append(plain(text[at : span.start]))
+        opened.append((span, []))
+        at = span.start
+    close_before(len(text))
+    return "".join(opened[0][1]) + plain(text[at:]), crossing
+
+
+def render(text: str, spans: Iterable[Span], colours: Colours) -> str:
+    """The text with its mentions marked. One that crosses another is listed after the text."""
+    body, crossing = nested(text, spans, escape, lambda inner, span: _around(inner, span, colours))
+    others = " ".join(mark(text[span.start : span.end], span, colours) for span in crossing)
+    rest = f"<p>Overlapping: {others}</p>" if others else ""
+    return f'<div style="{_TEXT}">{body.rstrip()}</div>{rest}'

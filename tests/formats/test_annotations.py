@@ -1,6 +1,7 @@
 """What annotation tools really export, and what a span carries through each format."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -248,3 +249,13 @@ def test_pubmed_markup(read):
         f"<OtherAbstract>{abstract}</OtherAbstract></MedlineCitation></PubmedArticle>"
     )
     assert document.text == "Gicht. 2 x 10⁻⁶ CO2, r² 1st"
+
+
+def test_nested_mentions_are_shown_inside_one_another(tmp_path):
+    spans = [Span(0, 4, "Gene"), Span(0, 9, "Cell"), Span(5, 9, "T"), Span(7, 13, "Crossing")]
+    documents = [Document("1", "CD28 cell ran", spans)]
+    assert seqcrf.write(documents, tmp_path / "out", "highlight") == {"overlapping mentions": 1}
+    assert (tmp_path / "out").read_text() == "[[CD28](Gene) [cell](T)](Cell) ran\n"
+    seqcrf.write(documents, tmp_path / "out", "html")
+    shown = re.sub(r"<(?!/?mark)[^>]*>| style=[^>]*", "", (tmp_path / "out").read_text())
+    assert "<mark><mark>CD28Gene</mark> <mark>cellT</mark>Cell</mark> ranOverlapping" in shown

@@ -52,7 +52,7 @@ def write(
     """
     target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
     chosen, losses = FORMATS[_format_for(target, format)], Losses()
-    read = _files_read(inputs) if target and target.exists() else []
+    read = _files_read(inputs, target) if target and target.exists() else []
     if chosen.files:
         if not target:
             raise InputError(f"{format} is a folder of files; name one with -o")
@@ -82,8 +82,13 @@ def _format_for(target: Path | None, format: str | None) -> str:
     return "bioc-json" if format == "bioc" and suffix == ".json" else format
 
 
-def _files_read(inputs: files.Paths) -> list[Path]:
+def _files_read(inputs: files.Paths, target: Path) -> list[Path]:
     paths = files.expand(inputs)
+    if target.is_file() and stem_and_suffix(target.resolve())[1] not in (
+        ".txt",
+        *standoff.FORMAT_OF,
+    ):
+        return paths  # it is no partner of any, and looking for those is slow
     return paths + [partner for path in paths for partner in standoff.partners(path)]
 
 
