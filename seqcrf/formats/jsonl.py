@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Document]:
 def _document(record: Any, default_id: str, source: Source, spans: SpanReader) -> Document:
     fields, reading = dict(expect(record, dict, "the record")), source.reading
     if label_studio.is_task(fields):
-        fields, annotated = label_studio.flattened(fields, source.left_out)
+        fields, annotated = label_studio.flattened(fields, reading.text_column, source.left_out)
     else:
         annotated = not label_studio.awaits_annotation(fields)
     text_key = _key(fields, reading.text_column, "--text-column", ("text", "data"))

@@ -17,7 +17,7 @@ from seqcrf.text.document import Document
 Record = dict[str, Any]
 
 _RESULT = {"value": dict, "from_name": str}
-_OF_OUR_TEMPLATE = {"from_name": "label", "to_name": "text", "type": "labels"}  # and its NER one
+_TAG_NAMES = {"from_name": "label", "to_name": "text", "type": "labels"}
 
 
 def is_task(record: Record) -> bool:
@@ -29,7 +29,7 @@ def awaits_annotation(record: Record) -> bool:
     return "annotation_id" in record and "annotator" in record and not record["annotation_id"]
 
 
-def flattened(task: Record, left_out: Losses) -> tuple[Record, bool]:
+def flattened(task: Record, text_column: str | None, left_out: Losses) -> tuple[Record, bool]:
     """The task as a record with "spans", and whether a person gave them.
 
     Of several annotations, the ground truth counts, else the latest. With none, a prediction does.
@@ -42,6 +42,9 @@ def flattened(task: Record, left_out: Losses) -> tuple[Record, bool]:
     chosen = [{}, *(each for each in predictions if isinstance(each, dict)), *done][-1]
     results = expect(chosen.get("result") or [], [_RESULT], "a result")
     data = {free_name(key, ["spans"]): value for key, value in task["data"].items()}
+    strings = [key for key, value in data.items() if isinstance(value, str)]
+    if len(strings) == 1 and strings != ["id"] and not text_column:  # a project names it freely
+        data["text"] = data.pop(strings[0])
     return {"id": task.get("id")} | data | {"spans": _items(results, left_out)}, bool(done)
 
 
@@ -81,7 +84,7 @@ def _task(document: Document) -> Record:
     for number, span in enumerate(document.spans, 1):
         item = to_item(document.text, span)
         value = {key: item.pop(key) for key in ("start", "end", "text")}
-        result: Record = {"id": f"s{number}", **_OF_OUR_TEMPLATE}
+        result: Record = {"id": f"s{number}", **_TAG_NAMES}
         result["value"] = value | {"labels": [item.pop("label")]}
         if "confidence" in item:
             result["score"] = item.pop("confidence")

@@ -82,7 +82,7 @@ ANNOTATION = {"result": [{"id": "a", "from_name": "ner", "type": "labels", "valu
         {"text": TEXT, "spans": {"sc": [{"start": 8, "end": 12, "label": "problem"}]}},
         {"text": TEXT, "label": [[7, 13, "problem"]], "labels": [0, 1, 0]},
         [{"text": TEXT, "ner": [ITEM], "annotator": 1}],
-        [{"data": {"text": TEXT}, "annotations": [ANNOTATION], "predictions": [3]}],
+        [{"data": {"ner": TEXT}, "annotations": [ANNOTATION], "predictions": [3]}],
         [{"data": {"text": TEXT}, "annotations": [ANNOTATION, {"was_cancelled": True}]}],
     ],
 )
@@ -195,6 +195,11 @@ def test_ascii_may_be_quoted_for_other_letters(read, quoted):
     assert words(read(f"1|t|IL-1β rose\n1\t0\t5\t{quoted}\tGene\n")) == ["IL-1β"]
     with pytest.raises(InputError, match="correct the offsets"):
         read(f"1|t|IL-2β rose\n1\t0\t5\t{quoted}\tGene\n")
+
+
+def test_but_not_for_a_whole_word(read):
+    with pytest.raises(InputError, match="correct the offsets"):
+        read("1|t|痛风发作\n1\t0\t4\tgout\tD\n")
 
 
 def test_bioc_fragments_and_identifiers(read, tmp_path):

@@ -30,8 +30,11 @@ def _plain(words: str) -> str:
 
 
 def _alike(one: str, other: str) -> bool:
-    pairs = zip(one, other, strict=True)
-    return len(one) == len(other) and all(a == b or a.isascii() != b.isascii() for a, b in pairs)
+    """Whether they differ only in a few places, where one has ASCII and the other does not."""
+    if len(one) != len(other):
+        return False
+    unlike = [(a, b) for a, b in zip(one, other, strict=True) if a != b]
+    return len(unlike) <= (len(one) + 1) // 2 and all(a.isascii() != b.isascii() for a, b in unlike)
 
 
 def check_quoted(found: str, quoted: str | None, places: list[list[int]], line: int | None) -> None:

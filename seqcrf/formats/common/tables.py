@@ -1,8 +1,9 @@
 """Documents as the rows of a table, whatever file holds it.
 
 A table has a row for each document or, with start, end and label columns, for each mention. Then a
-document's later rows repeat its id, and leave its text blank or repeat it. Columns after `name` and
-`link_confidence` are a span's attributes. Any others are fields of the document.
+document's later rows repeat its id, and leave its text blank or repeat it. With a `link_confidence`
+column, `name` is a concept's, and later columns are a span's attributes.
+Any others are fields of the document.
 """
 
 import json
@@ -69,7 +70,7 @@ class _Table:
             self.of_span = {name: plain.index(name) for name in COLUMNS[2:] if name in plain}
             if "linkconfidence" in plain:
                 at = self.of_span["link_confidence"] = plain.index("linkconfidence")
-                self.of_span |= {"name": at - 1} if plain[at - 1] == "name" else {}
+                self.of_span |= {"name": plain.index("name")} if "name" in plain else {}
                 self.attributes = [each for each in range(at + 1, len(header)) if header[each]]
         elif plain[self.text] == "abstract" and "title" in plain and not reading.text_column:
             self.title = plain.index("title")
