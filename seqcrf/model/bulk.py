@@ -261,11 +261,12 @@ class _BatchTagger:
 
     def _move(self, drafted: list[_Outcome]) -> None:
         """Put the drafts in place, except over files that are not as seqcrf left them."""
-        present = {each: found for each in drafted if (found := checksum_of(each.output))}
-        known = Receipts(self.folder).of if present else {}
-        for outcome, found in present.items():
-            ours = [each.get("checksum") for each in known[outcome.job.name]]
-            if found not in ours and not _is_cut_short(outcome.output, outcome.draft or ""):
+        doubtful = [each for each in drafted if not _may_replace(each, each.job.earlier)]
+        # Another worker may have done the same job since the run began.
+        latest = Receipts(self.folder).of if doubtful else {}
+        for outcome in doubtful:
+            is_ours = _may_replace(outcome, latest[outcome.job.name])
+            if not is_ours and not _is_cut_short(outcome.output, outcome.draft or ""):
                 message = "this was edited, or not written here by tag, so it is kept; move it away"
                 outcome.errors.append(
                     InputError(f"{message} to tag its input again", outcome.output)
@@ -277,6 +278,10 @@ class _BatchTagger:
             if outcome.receipt and outcome.draft:
                 os.replace(outcome.draft, outcome.output)
                 outcome.draft = None
+
+
+def _may_replace(outcome: _Outcome, known: list[Receipt]) -> bool:
+    return checksum_of(outcome.output) in (None, *(each.get("checksum") for each in known))
 
 
 def _is_cut_short(output: str, draft: str) -> bool:
