@@ -6,6 +6,7 @@ import threading
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Self
 
@@ -14,7 +15,7 @@ import numpy as np
 from seqcrf import skipgram
 from seqcrf.base.arrays import Bools, Ints
 from seqcrf.base.errors import InputError
-from seqcrf.base.files import Paths
+from seqcrf.base.files import Paths, naming
 from seqcrf.base.progress import Bar
 from seqcrf.base.settings import FEW_DOCUMENTS, MIN_DOCUMENTS
 from seqcrf.embedding.rarity import DocumentCounter
@@ -162,7 +163,8 @@ class Corpus:
         return Vectors(words, fit.vectors[rows], self.counts[rows], fit.losses)
 
     def close(self) -> None:
-        self._spool.close()
+        with suppress(OSError):  # on a full disk, which writing has reported
+            self._spool.close()
 
     def __enter__(self) -> Self:
         return self
@@ -202,7 +204,9 @@ class Corpus:
                 numbers = np.insert(numbers.astype(np.int32), breaks, BREAK)
                 if len(numbers):
                     after_break = numbers[-1] == BREAK
-                self._spool.write(numbers.data)
+                with naming(tempfile.gettempdir()):
+                    self._spool.write(numbers.data)
+                    self._spool.flush()
                 self._length += len(numbers)
                 bar.update(self._length, "tokens")
         return spellings.strings(), counts[: len(spellings)]

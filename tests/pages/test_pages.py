@@ -100,7 +100,7 @@ def test_a_notebook_shows_the_whole_text_and_every_mention():
     spans = [Span(0, 10, "Disease", confidence=0.5), Span(6, 10, "Inner")]
     shown = Document("1", "acute gout <b>", spans)._repr_html_()
     words = html.unescape(re.sub("<[^>]*>", "|", shown))
-    assert re.sub(r"\|+", "|", words) == "|acute gout|Disease 0.50| <b>|Overlapping: |gout|Inner|"
+    assert re.sub(r"\|+", "|", words) == "|acute |gout|Inner|Disease 0.50| <b>|"
 
 
 def test_a_page_is_refused_as_input(site):
