@@ -43,7 +43,7 @@ CASES = {
 def load(path, merge, as_bio):
     corpus = prepare([merged(each, merge) for each in seqcrf.read(harness.CORPORA / path)])
     chosen = groups.choose(None, vectors=False, lexicons=False, pos=False)
-    data = Fitter(corpus, chosen, Sources(), Options(min_documents=1)).data
+    data = Fitter(corpus, chosen, Sources(), Options(min_documents=1, lower_case=False)).data
     tags = np.array(corpus.coding.labels)
     if as_bio:
         tags = np.array([{"S": "B", "E": "I"}.get(tag[0], tag[0]) + tag[1:] for tag in tags])

@@ -33,10 +33,14 @@ def add_options(parser):
 
 
 def training(options):
-    """As in the papers, no attribute is left out for being rare."""
+    """As in the papers, no rare attribute is left out and no document is copied."""
     shared = not options.no_shared_weights
     return Options(
-        min_documents=1, shared_weights=shared, seed=options.seed, threads=options.threads
+        min_documents=1,
+        lower_case=False,
+        shared_weights=shared,
+        seed=options.seed,
+        threads=options.threads,
     )
 
 

@@ -1,7 +1,13 @@
 """The main job on real data. Only dev sets are scored here."""
 
+from dataclasses import replace
+
 import seqcrf
 from seqcrf.text.document import merged
+
+
+def f1(model, gold):
+    return seqcrf.evaluate(gold, model.tag_many(gold)).f1
 
 
 def test_a_disease_tagger(corpora):
@@ -10,7 +16,18 @@ def test_a_disease_tagger(corpora):
     counts = model.history["corpus"]
     assert (counts["mentions"], counts["widened"], counts["overlapping"]) == (5145, 2, 0)
     dev = [merged(each, "Disease") for each in seqcrf.read(folder / "NCBIdevelopset_corpus.txt")]
-    assert seqcrf.evaluate(dev, model.tag_many(dev)).f1 > 0.82
+    usual = f1(model, dev)
+    assert usual > 0.82
+    for recase in str.lower, str.upper:
+        assert f1(model, [replace(each, text=recase(each.text)) for each in dev]) > usual - 0.02
+    others = seqcrf.read(corpora / "bc5cdr" / "CDR_TrainingSet.PubTator.txt")[:110]
+    updated, alone = (seqcrf.train(others[:10], start=start) for start in (model, None))
+    assert f1(updated, others[10:]) > max(f1(model, others[10:]), f1(alone, others[10:]))
+    diseases = [
+        replace(d, spans=[s for s in d.spans if s.label == "Disease"])
+        for d in updated.tag_many(dev)
+    ]
+    assert seqcrf.evaluate(dev, diseases).f1 > usual - 0.015
     spans = model.tag("A family with cystic fibrosis (CF).").spans
     assert [span.text for span in spans] == ["cystic fibrosis", "CF"]
 

@@ -11,7 +11,7 @@ from seqcrf import crf
 from seqcrf.audit.check import Check, Pairs
 from seqcrf.base.arrays import Floats, Ints, bounds_of
 from seqcrf.crf.attributes import Matrix
-from seqcrf.crf.data import UNKNOWN, sharing_support
+from seqcrf.crf.data import UNKNOWN, Anchors, sharing_support
 from seqcrf.crf.inference.lanes import LONGEST
 from seqcrf.crf.inference.nbest import best_paths
 from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron, Sgd
@@ -111,9 +111,9 @@ def _random_data(
     fixed = extras * random.normal(size=(labels + 2, labels))
     rules = crf.Chain(transitions + fixed[2:], fixed[:2])
     base = random.normal(size=(tokens, labels)) if extras else None
-    return crf.Data(
-        attributes, sequences, gold, rules, random.uniform(0.5, 2, len(sequences)), base
-    )
+    anchors = Anchors(np.arange(labels) < 2, random.integers(3, size=attributes.count) / 2, 1.5)
+    weights = random.uniform(0.5, 2, len(sequences))
+    return crf.Data(attributes, sequences, gold, rules, weights, base, anchors if extras else None)
 
 
 def _fits(found: Any, expected: plain_crf.Fit) -> Pairs:

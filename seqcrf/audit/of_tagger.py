@@ -101,7 +101,7 @@ def _by_name(model: Model) -> plain_tagger.Model:
 def _train_and_tag(random: Generator) -> Pairs:
     """The two sides take different ways to the minimum. A strong penalty brings both there soon."""
     notes, new, vectors = _notes(random, 8), _notes(random, 4).texts, _unit_vectors(random)
-    model = _trained(notes, vectors, features=_GROUPS, c2=50.0, min_documents=1)
+    model = _trained(notes, vectors, features=_GROUPS, c2=50.0, min_documents=1, lower_case=False)
 
     tokens, new_tokens = map(plain_tokeniser.split, (notes.texts, new))
     seen, unseen = (
@@ -123,7 +123,8 @@ def _tagging(random: Generator) -> Pairs:
     vectors, texts = _unit_vectors(random), _notes(random, 12).texts
     model = _trained(_notes(random, 30), vectors, max_iterations=1)
     values = random.normal(0, 0.2, len(model.weights.values))
-    model = replace(model, weights=replace(model.weights, values=values))
+    coding = replace(model.coding, pairs_brackets=False)  # no kernel has a part in that
+    model = replace(model, coding=coding, weights=replace(model.weights, values=values))
     with Workers(3) as workers:
         found = [each.spans for each in workers.map(model.tag, texts)]
 

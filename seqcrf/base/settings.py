@@ -40,7 +40,7 @@ class Penalty:
 
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).
 TAGGER_PENALTY = Penalty(c1=0.0, c2=1.0)
-UPDATE_PENALTY = Penalty(c1=0.0, c2=4.0)  # on the distance from the old weights
+UPDATE_PENALTY = Penalty(c1=0.0, c2=0.3)  # on the distance from the old weights
 TAGGER_STOPPING = Stopping(max_iterations=500, delta=0.02)
 
 # The rule on rare strings (docs/privacy.md).

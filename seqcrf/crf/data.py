@@ -1,6 +1,7 @@
 """What a CRF is trained on, and which weights it may have."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +38,14 @@ def pair_counts(gold: Ints, sequences: Sequences, labels: int, amounts: Floats |
     return counts.reshape(labels, labels).astype(float)
 
 
+class Anchors(NamedTuple):
+    """Coefficients that are added to c2, for the weights of some labels."""
+
+    labels: Bools  # a shared weight is anchored if any of its labels is, and a transition if both
+    states: Floats  # (attributes,)
+    transitions: float
+
+
 @dataclass(frozen=True)
 class Data:
     """`rules` and `base` are scores that training leaves as they are, and adds its weights to.
@@ -48,6 +57,7 @@ class Data:
     rules: Chain  # minus infinity for what is forbidden, and as a rule 0 for the rest
     weights: Floats | None = None  # (sequences,) how much each counts; None for all alike
     base: Floats | None = None  # (tokens, labels), added to the emission scores
+    anchors: Anchors | None = None
 
     def __post_init__(self) -> None:
         for name, kind in ("attributes", Attributes), ("sequences", Sequences), ("rules", Chain):
@@ -58,6 +68,12 @@ class Data:
         if not 0 < tokens == self.attributes.direct.shape[0]:
             raise InputError("give one or more tokens, each with a label and a row of attributes")
         check_labelling(gold, self.sequences, rules.labels, self.weights)
+        if self.anchors is not None:
+            check_array("anchors.labels", self.anchors.labels, "b", (rules.labels,))
+            check_array("anchors.states", self.anchors.states, "f", (self.attributes.count,))
+            strengths = np.append(self.anchors.states, self.anchors.transitions)
+            if not ((strengths >= 0) & (strengths < np.inf)).all():
+                raise InputError("give the anchors finite coefficients, 0 or more")
         if self.base is not None:
             check_array("base", self.base, "biuf", (tokens, rules.labels))
             check_finite("base", self.base)

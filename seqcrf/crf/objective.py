@@ -117,7 +117,7 @@ class Objective:
     ) -> None:
         self._variables = variables
         self._emissions = Emissions(data, variables, workers)
-        self._l2 = penalty.c2 * variables.copies() * variables.unit**2
+        self._l2 = (penalty.c2 + variables.anchors) * variables.copies() * variables.unit**2
         self.l1: Floats = np.zeros(len(variables))  # untouched zeros take no memory
         if penalty.c1:
             self.l1 = penalty.c1 * variables.copies() * variables.unit

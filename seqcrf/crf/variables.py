@@ -41,9 +41,22 @@ class Variables:
         )
         pair_units = _unit(data.pair_counts()[support.transitions])
         self.unit = np.concatenate([sparse_units, dense_units.ravel(), pair_units])
+        self.anchors = self._anchors(data)
+        if data.anchors:
+            self.unit = (self.unit**-2 + self.anchors) ** -0.5
         if not rescaling:
             self.unit[:] = 1
         self.unit /= np.sqrt(self.copies())
+
+    def _anchors(self, data: Data) -> Floats | float:
+        """What is added to c2 for each variable's weights."""
+        if not data.anchors:
+            return 0.0
+        labels, states, transitions = data.anchors
+        columns, count = abs(self._columns) @ labels > 0, len(self._leads)
+        held = states[:count][self._leads].repeat(np.diff(self._bounds)) * columns[self._column]
+        pairs = transitions * np.outer(labels, labels)[self._transitions]
+        return np.concatenate([held, np.outer(states[count:], columns).ravel(), pairs])
 
     def __len__(self) -> int:
         return len(self.unit)
@@ -111,10 +124,14 @@ class Variables:
 
 
 def _families(data: Data, states: Matrix) -> Ints:
-    """A number for each sparse attribute, shared by those with the same column and support."""
+    """A number for each sparse attribute, shared by those with the same column, support and
+    anchor."""
     pattern = Matrix((np.ones(states.nnz, np.int64), states.indices, states.indptr), states.shape)
     probe = np.random.default_rng(1).integers(2**63, size=states.shape[1])
-    return KeyTable(data.attributes.fingerprints() + pattern @ probe).numbers.astype(np.int32)
+    prints = data.attributes.fingerprints() + pattern @ probe
+    if data.anchors:
+        prints += data.anchors.states[: len(prints)].astype(np.float64).view(np.int64)
+    return KeyTable(prints).numbers.astype(np.int32)
 
 
 def _unit(counts: Floats) -> Floats:

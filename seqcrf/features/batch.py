@@ -1,6 +1,7 @@
 """What templates read: a batch of tokens, and whatever has been worked out about their words."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from threading import RLock
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -98,6 +99,9 @@ class Batch(_Shared):
         super().__init__()
         self.tokens, self.types, self.strings = tokens, types, strings
         self.words = types.number(tokens)
+        self._typed = self.words
+        if tokens.typed is not None:
+            self._typed = types.number(replace(tokens, characters=tokens.typed))
         self.first_pass: Mentions | None = None
 
     def __len__(self) -> int:
@@ -105,3 +109,7 @@ class Batch(_Shared):
 
     def per_token(self, compute: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
         return self.types.column(compute).take(self.words, axis=0)
+
+    def as_typed(self, compute: Callable[[list[str]], NDArray[Any]]) -> NDArray[Any]:
+        """The same for the words with all their capitals, even in a note that has nothing else."""
+        return self.types.column(compute).take(self._typed, axis=0)

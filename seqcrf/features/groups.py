@@ -126,7 +126,7 @@ def parse(features: str | Iterable[str]) -> list[str]:
     aliases = {name.lower(): group for name, group in RAHMAN.items()}
     groups: list[str] = []
     for name in filter(None, names):
-        if name == "BG" or name == "bg":
+        if name.upper() in ("BG", "GB") and name != "Bg":
             raise InputError(
                 f"{name!r} may be De Vine's B and G, or Rahman's Bg; write B,G or bigrams"
             )

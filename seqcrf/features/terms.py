@@ -43,7 +43,7 @@ class Terms:
         self.lexicon, self._number = lexicon, number
 
     def matches(self, batch: Batch) -> Matches:
-        return self.lexicon.match(batch.tokens, batch.per_token(self.lexicon.keys))
+        return self.lexicon.match(batch.tokens, batch.as_typed(self.lexicon.keys))
 
     def templates(self) -> dict[str, Template]:
         counts = [f"{use} {2**size}+ terms" for use in _USES for size in range(_SIZES)]

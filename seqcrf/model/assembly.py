@@ -1,11 +1,12 @@
 """Putting a model's weights together from rows of attributes, and taking them apart again."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from seqcrf.base.arrays import Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.remapping import label_map, moved_rows
 from seqcrf.features.batch import Strings
@@ -15,7 +16,13 @@ from seqcrf.model.tagger import Model
 from seqcrf.model.weights import Weights
 from seqcrf.native.tables import KeyTable
 
-Rows = tuple[Ints, Matrix]  # attributes' keys, and their weights for each label
+_RAREST = 40
+
+
+class Rows(NamedTuple):
+    keys: Ints
+    states: Matrix  # attributes x labels
+    shares: Floats  # of the training tokens that had each attribute; NaN if that is not known
 
 
 def _strings_in(keys: Ints, extractor: Extractor) -> Iterator[tuple[Ints, int, Ints]]:
@@ -39,19 +46,25 @@ def learnt_rows(model: Model, strings: Strings, labels: Sequence[str]) -> Rows:
     extractor, weights = model.scorer.extractor, model.weights
     learnt = ~np.isin(weights.keys >> CODE_BITS, extractor.second_pass_slots[:, 0])
     keys = _renumbered(weights.keys[learnt], extractor, strings.codes(weights.strings))
-    return keys, weights.matrix(model.chain.labels)[learnt] @ label_map(model.coding.labels, labels)
+    states = weights.matrix(model.chain.labels)[learnt] @ label_map(model.coding.labels, labels)
+    rarities = np.full(len(keys), np.nan) if weights.rarities is None else weights.rarities[learnt]
+    return Rows(keys, states, 0.5 ** rarities.astype(float))
 
 
 def summed_at(wanted: Ints, parts: Sequence[Rows]) -> Matrix:
     """For each of some distinct keys, the sum of the parts' rows that have it."""
-    keys = np.concatenate([keys for keys, _ in parts])
-    states = sparse.vstack([states for _, states in parts], format="csr")
+    keys = np.concatenate([part.keys for part in parts])
+    states = sparse.vstack([part.states for part in parts], format="csr")
     return moved_rows(states, KeyTable(wanted).find(keys), len(wanted))
 
 
 def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -> Weights:
     """The sum of the parts. It holds no weight of 0, and no string that no weight needs."""
-    keys = KeyTable(np.concatenate([keys for keys, _ in parts])).keys
+    distinct = KeyTable(np.concatenate([part.keys for part in parts]))
+    keys, shares = distinct.keys, np.full(len(distinct.keys), 0.5**_RAREST)
+    np.maximum.at(
+        shares, distinct.numbers, np.nan_to_num(np.concatenate([p.shares for p in parts]))
+    )
     states = summed_at(keys, parts)
     states.eliminate_zeros()
     (kept,) = np.diff(states.indptr).nonzero()
@@ -61,6 +74,8 @@ def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -
     numbers = np.zeros(len(strings), np.int64)
     numbers[order] = np.arange(len(order))
     final = _renumbered(keys[kept], extractor, numbers)
-    states = states[kept[final.argsort()]].sorted_indices()
+    kept = kept[final.argsort()]
+    states, rarities = states[kept].sorted_indices(), -np.log2(np.minimum(shares[kept], 1)).round()
     bounds, labels = states.indptr.astype(np.int32), states.indices.astype(np.int16)
-    return Weights(np.sort(final), bounds, labels, states.data, [strings[each] for each in order])
+    spelt = [strings[each] for each in order]
+    return Weights(np.sort(final), bounds, labels, states.data, spelt, rarities.astype(np.int8))

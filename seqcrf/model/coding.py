@@ -23,6 +23,7 @@ MOST_LABELS = 1001
 class Coding:
     kinds: tuple[str, ...]
     per_token: bool = False
+    pairs_brackets: bool = False  # whether a mention with a bracket must hold its partner too
 
     @property
     def labels(self) -> list[str]:

@@ -1,18 +1,21 @@
 """A labelled corpus as training needs it: checked, tokenised, and with a label on each token."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seqcrf.base.arrays import Ints, ranges
 from seqcrf.base.errors import InputError
 from seqcrf.features.batch import Mentions
+from seqcrf.model.brackets import stray_brackets
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.text.document import Document
 from seqcrf.text.splitting import split, tokeniser_like
 from seqcrf.text.tags import align
 from seqcrf.text.tokeniser import Tokeniser, Tokens
+
+_STRAY_SHARE = 0.01  # of mentions, up to which an unpaired bracket in one is taken for a slip
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,15 @@ def prepare(
         "joined_sentences": len(tokens.sentences) - len(sentences),
     }
     tokens.sentences = sentences
-    tokeniser = tokeniser or (tokeniser_like(tokens.words()) if coding.per_token else Tokeniser())
+    tokeniser = (
+        Tokeniser(tokeniser.joiners)
+        if tokeniser
+        else (tokeniser_like(tokens.words()) if coding.per_token else Tokeniser())
+    )
     gold = coding.encode(len(tokens), Mentions(first, last, numbers[aligned.kept]))
+    if not coding.per_token:
+        strays = sum(1 for _ in stray_brackets(tokens, coding, gold))
+        coding = replace(coding, pairs_brackets=strays <= _STRAY_SHARE * len(first))
     return Corpus(coding, tokeniser, tokens, gold, counts)
 
 

@@ -24,10 +24,11 @@ from seqcrf.features.matrix import attribute_matrix
 from seqcrf.features.privacy import Privacy
 from seqcrf.model.assembly import Rows, assembled, learnt_rows, summed_at
 from seqcrf.model.corpus import Corpus
+from seqcrf.model.lower_case import with_lower_case_copies
 from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
 from seqcrf.model.tagger import Model
-from seqcrf.model.updating import Start
+from seqcrf.model.updating import Start, as_change
 
 Watch = Callable[[Callable[[], Model]], None]
 
@@ -54,10 +55,13 @@ class Fitter:
             "features": groups,
             "seed": options.seed,
             "shared_weights": options.shares_weights,
+            "lower_case": options.lower_case is not False,
             "min_documents": options.least_documents,
             "vocabulary": sources.vocabulary and len(sources.vocabulary.folded),
             "corpus": corpus.counts,
         }
+        if options.lower_case is not False:
+            corpus = with_lower_case_copies(corpus)
         met = WordTypes()
         met.number(corpus.tokens)
         batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), Strings(open=True))
@@ -70,21 +74,20 @@ class Fitter:
             )
         self._extractor = Extractor(self._plan, self._knowledge.templates())
         attributes, self._keys = attribute_matrix(self._extractor, batch, privacy)
-        self._fixed = self._fixed_rows()
-        rules, base, self._first = coding.rules(), None, None
-        origin: list[Rows] = []
+        self._shares = _shares(attributes)
+        sequences = crf.Sequences(corpus.tokens.sentences)
+        data = crf.Data(attributes, sequences, corpus.gold, coding.rules())
+        self._fixed, self._first, before = self._fixed_rows(), None, []
         if start and start.origin:
-            origin = [learnt_rows(start.origin, batch.strings, coding.labels)]
-            rules = crf.Chain(rules.transitions + self._transitions_of(start.origin), rules.edges)
-            base = self._scores_of(start.origin, corpus)
+            old = learnt_rows(start.origin, batch.strings, coding.labels)
+            data = as_change(data, corpus, start.origin, old, self._keys, self._shares)
+            self._fixed, before = [*self._fixed, old], [old._replace(states=-old.states)]
         if start and start.resumes:
             reached = learnt_rows(start.model, batch.strings, coding.labels)
-            change = summed_at(self._keys, [reached, *((keys, -rows) for keys, rows in origin)])
-            self._first = change, self._transitions_of(start.model)
-        self._fixed += origin
-        self._strings = batch.strings.listed()
-        sequences = crf.Sequences(corpus.tokens.sentences)
-        self.data = data = crf.Data(attributes, sequences, corpus.gold, rules, base=base)
+            same = label_map(start.model.coding.labels, coding.labels)
+            change = summed_at(self._keys, [reached, *before])
+            self._first = change, moved_transitions(start.model.chain, same)
+        self.data, self._strings = data, batch.strings.listed()
         self._support = (
             seen_support(data)
             if coding.per_token or not options.shares_weights
@@ -104,7 +107,7 @@ class Fitter:
                 "losses": fit.losses,
                 "stopped": fit.reason,
             }
-            rows = [(self._keys, fit.states), *self._fixed]
+            rows = [Rows(self._keys, fit.states, self._shares), *self._fixed]
             weights = assembled(rows, self._extractor, self._strings)
             parts = (self._plan, self._knowledge, weights, fit.chain)
             return Model(self._coding, self._tokeniser, *parts, history=history)
@@ -116,21 +119,23 @@ class Fitter:
         given = (self._support, self._options.threads, self._first)
         return model_of(crf.train(self.data, penalty, stopping, *given, callback=relay))
 
-    def _transitions_of(self, model: Model) -> Floats:
-        return moved_transitions(model.chain, label_map(model.coding.labels, self._coding.labels))
-
-    def _scores_of(self, model: Model, corpus: Corpus) -> Floats:
-        """What its weights give our labels at each token."""
-        scores = model.scorer.scores(Batch(corpus.tokens, WordTypes(), model.scorer.strings))
-        same = label_map(model.coding.labels, self._coding.labels)
-        return np.ascontiguousarray(scores[:, : model.chain.labels] @ same)
-
     def _fixed_rows(self) -> list[Rows]:
         return [
-            (key(self._extractor.slots.index((name, 0)), np.arange(len(table))), Matrix(table))
+            Rows(
+                key(self._extractor.slots.index((name, 0)), np.arange(len(table))),
+                Matrix(table),
+                np.zeros(len(table)),
+            )
             for name, table in fixed_weights(len(self._coding.kinds)).items()
             if name in self._plan
         ]
+
+
+def _shares(attributes: crf.Attributes) -> Floats:
+    """The share of the tokens that have each attribute."""
+    tokens = attributes.direct.shape[0]
+    held = attributes.mapped(np.ones_like).summed_by(np.full(tokens, 1 / tokens))
+    return np.pad(held, (0, attributes.count - len(held)), constant_values=1)
 
 
 def _learn_unlabelled(

@@ -53,11 +53,14 @@ def _from_format_1(tree: Tree) -> Tree:
     """The same model, in today's format."""
     pos = checked_part(tree["pos"])
     tree |= {"pos": pos and _from_format_1(pos), "origin": None, "span_attributes": None}
+    tree |= {"edition": 1, "pairs_brackets": False}
+    checked_value(tree["weights"], dict)["rarities"] = None
     return tree
 
 
 def _from_tree(tree: Tree) -> Model:
-    coding = Coding(tuple(checked_strings(tree["kinds"])), checked_value(tree["per_token"], bool))
+    flags = (checked_value(tree[name], bool) for name in ("per_token", "pairs_brackets"))
+    coding = Coding(tuple(checked_strings(tree["kinds"])), *flags)
     labels = len(coding.labels)
     if not coding.kinds or labels > MOST_LABELS:
         raise Damage(f"it has {len(coding.kinds)} labels")
@@ -68,7 +71,7 @@ def _from_tree(tree: Tree) -> Model:
     learnt = checked_part(tree["span_attributes"])
     return Model(
         coding,
-        Tokeniser(str(tree["joiners"])[:100]),
+        Tokeniser(str(tree["joiners"])[:100], checked_value(tree["edition"], int)),
         plan,
         knowledge,
         _weights(checked_value(tree["weights"], dict), labels, slots=sum(map(len, plan.values()))),
@@ -115,4 +118,6 @@ def _weights(tree: Tree, labels: int, slots: int) -> Weights:
     if (keys[1:] <= keys[:-1]).any():
         raise Damage("its attributes are out of order")
     own_labels = checked(tree["labels"], np.int16, (len(values),), 0, labels - 1)
-    return Weights(keys, bounds, own_labels, values, checked_strings(tree["strings"]))
+    known = tree["rarities"] is not None
+    rarities = checked(tree["rarities"], np.int8, keys.shape, 0) if known else None
+    return Weights(keys, bounds, own_labels, values, checked_strings(tree["strings"]), rarities)

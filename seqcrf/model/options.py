@@ -54,6 +54,11 @@ class Options(Reading):
         "Add weights that several labels share, or train a plain CRF.  [default: add them]",
         flag="--shared-weights/--no-shared-weights",
     )
+    lower_case: bool | None = _option(
+        "",
+        "Train on lower-cased copies of some documents too.  [default: do so]",
+        flag="--lower-case/--no-lower-case",
+    )
     seed: int = _option("N", "For vectors and clusters.", 0, default=0, type=int, least=0)
     threads: int | None = _option(
         "N", "Threads to use.  [default: the cores that this process may use]", type=int, least=1

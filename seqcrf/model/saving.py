@@ -22,6 +22,8 @@ def to_tree(model: Parts) -> Tree:
         "per_token": model.coding.per_token,
         "merge_labels": model.merge_labels,
         "joiners": model.tokeniser.joiners,
+        "edition": model.tokeniser.edition,
+        "pairs_brackets": model.coding.pairs_brackets,
         "plan": [[name, list(views)] for name, views in model.plan.items()],
         "transitions": np.where(allowed, model.chain.transitions, 0),
         "weights": vars(model.weights),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints, bounds_of, ranges
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.concepts.assertion.step import Assertion
@@ -18,9 +18,12 @@ from seqcrf.concepts.step import Step
 from seqcrf.crf import Sequences, forward_backward, viterbi
 from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.extractor import Extractor
+from seqcrf.model.batches import as_document, batches, in_passages
+from seqcrf.model.brackets import keep_pairs
 from seqcrf.model.parts import Parts
 from seqcrf.model.saving import save
 from seqcrf.model.scorer import Scorer
+from seqcrf.model.spans import span_marginals, spans_of
 from seqcrf.model.tagging import Tagging
 from seqcrf.native.workers import Workers
 from seqcrf.text.document import Document
@@ -29,7 +32,7 @@ from seqcrf.text.splitting import split
 from seqcrf.text.tokeniser import Tokens
 
 BATCH_CHARACTERS = 150_000
-BATCH_DOCUMENTS = 4_000
+PASSAGE_CHARACTERS = 100_000, 1_000_000  # the least, with many labels, and the most
 WORD_CACHE_BYTES = 100 << 20
 _BYTES_PER_WORD = 300  # besides its scores and its characters
 _BYTES_PER_CHARACTER = 12
@@ -44,6 +47,9 @@ class Model(Parts):
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
         self.steps: list[Step] = [Identifiers(self.knowledge.terms)] if self.knowledge.terms else []
         self._types, self._cached_bytes = WordTypes(), 0
+        # With very many labels, more characters of new words would outgrow the whole cache.
+        self._room = 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1)
+        self._passage = int(np.clip(self._room, *PASSAGE_CHARACTERS))
 
     def __repr__(self) -> str:
         return f"<seqcrf.Model of {', '.join(self.labels)}: {len(self.weights.values):,} weights>"
@@ -61,7 +67,7 @@ class Model(Parts):
         `assertion=True` adds attributes by the built-in cues, and `cues=PATH` by those of a file.
         `keep_spans=True` finds no mentions, and links and asserts the document's own.
         """
-        return self._tag_batch(Tagging.of(**options), [_as_document(text, 1)])[0]
+        return self._tag_batch(Tagging.of(**options), [as_document(text, 1)])[0]
 
     def tag_many(
         self, texts: Iterable[str | Document], threads: int | None = None, **options: Any
@@ -73,17 +79,21 @@ class Model(Parts):
             raise InputError("tag_many takes texts, not a table or a dict; give table['text']")
         tag_batch = partial(self._tag_batch, Tagging.of(**options))
         with Workers(threads) as workers:
-            # With very many labels, a usual batch of new words would outgrow the whole cache.
-            most = min(BATCH_CHARACTERS, 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1))
-            yield from chained.from_iterable(workers.map(tag_batch, _batches(texts, most)))
+            most = min(BATCH_CHARACTERS, self._room)
+            yield from chained.from_iterable(workers.map(tag_batch, batches(texts, most)))
 
     def n_best(self, text: str | Document, n: int, **options: Any) -> list[tuple[Document, float]]:
         """The n most probable taggings of the whole text, best first, with their probabilities."""
         from seqcrf.model.alternatives import best_taggings
 
-        documents, tagging = [_as_document(text, 1)], Tagging.of(**options)
+        documents, tagging = [as_document(text, 1)], Tagging.of(**options)
         if tagging.keep_spans:
             raise InputError("spans that are kept have no alternatives; ask for one or the other")
+        if len(documents[0].text) > self._passage:
+            raise InputError(
+                f"document {documents[0].id} has over {self._passage:,} characters, too many to "
+                "list its taggings; cut it into parts"
+            )
         batch, scores, _ = self.scored(documents)
         paths, chances = best_taggings(scores, self.chain, batch.tokens.sentences, n)
         tagged = [self._tagged(tagging, documents, batch, scores.copy(), path)[0] for path in paths]
@@ -104,6 +114,8 @@ class Model(Parts):
             batch.first_pass = self.coding.decode(path)
             if len(changed := self.scorer.add(batch, late, scores).nonzero()[0]):
                 path = viterbi(scores, self.chain, sentences.holding(changed), before=path)
+        if self.coding.pairs_brackets:
+            keep_pairs(tokens, self.coding, self.chain, scores, path)
         return batch, scores, path
 
     def _batch_of(self, tokens: Tokens) -> Batch:
@@ -132,7 +144,13 @@ class Model(Parts):
     def _tag_batch(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
         if tagging.keep_spans:
             return self._with_own_spans(tagging, documents)
-        return self._tagged(tagging, documents, *self.scored(documents))
+
+        def tag(documents: list[Document]) -> list[Document]:
+            return self._tagged(tagging, documents, *self.scored(documents))
+
+        if not documents or len(documents[-1].text) <= self._passage:  # a long one ends its batch
+            return tag(documents)
+        return [*tag(documents[:-1]), in_passages(tag, documents[-1], self._passage)]
 
     def _with_own_spans(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
         tokens, _ = split(documents, self.tokeniser, keep_given=self.coding.per_token)
@@ -150,13 +168,13 @@ class Model(Parts):
         self, tagging: Tagging, documents: list[Document], batch: Batch, scores: Floats, path: Ints
     ) -> list[Document]:
         """The documents with the spans on this path. Overwrites the scores."""
-        first, last, kinds = mentions = self.coding.decode(path)
+        first, last, _ = mentions = self.coding.decode(path)
         confidences: Floats = np.zeros(0)
         if len(first):
             mentioning = batch.once(_sentences).holding(first)
             pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
-            confidences = _span_marginals(scores, pairs, path, first, last)
-        spans = self._spans(batch.tokens, first, last, kinds, confidences)
+            confidences = span_marginals(scores, pairs, path, first, last)
+        spans = spans_of(batch.tokens, mentions, self.coding.kinds, confidences)
         self._run_steps(tagging, batch, mentions, spans)
         cuts = first.searchsorted(batch.tokens.documents).tolist()
         per_token = self.coding.per_token
@@ -165,52 +183,6 @@ class Model(Parts):
             for each, start, end in zip(documents, cuts, cuts[1:], strict=False)
         ]
 
-    def _spans(
-        self, tokens: Tokens, first: Ints, last: Ints, kinds: Ints, confidences: Floats
-    ) -> list[Span]:
-        starts, ends = tokens.starts[first], tokens.ends[last - 1]
-        origins = tokens.origins[tokens.documents.searchsorted(first, "right") - 1]
-        texts = map(tokens.text.__getitem__, map(slice, starts.tolist(), ends.tolist()))
-        labels = map(self.coding.kinds.__getitem__, kinds.tolist())
-        offsets = (starts - origins).tolist(), (ends - origins).tolist()
-        return list(map(Span, *offsets, labels, texts, confidences.tolist()))
-
 
 def _sentences(batch: Batch) -> Sequences:
     return Sequences(batch.tokens.sentences)
-
-
-def _span_marginals(
-    marginals: Floats, pairs: Floats, path: Ints, first: Ints, last: Ints
-) -> Floats:
-    """P(the path's labels on first..last) = P(y_first) prod_t P(y_t | y_t-1), since given the
-    tokens the labels are a Markov chain."""
-    inside, bounds = ranges(first, last - first), bounds_of(last - first)[:-1]
-    factors = pairs[inside] / np.maximum(marginals[inside - 1, path[inside - 1]], 1e-300)
-    factors[bounds] = marginals[first, path[first]]
-    return np.minimum(np.multiply.reduceat(factors, bounds), 1.0)
-
-
-def _as_document(text: str | Document, number: int) -> Document:
-    if isinstance(text, str):
-        return Document(str(number), text)
-    if not isinstance(text, Document):
-        raise InputError(f"text {number} is {text!r:.40}; give a str or a Document")
-    return text
-
-
-def _batches(texts: Iterable[str | Document], characters: int) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
-    try:
-        for number, text in enumerate(texts, 1):
-            batch.append(_as_document(text, number))
-            size += len(batch[-1].text)
-            if size >= characters or len(batch) == BATCH_DOCUMENTS:
-                yield batch
-                batch, size = [], 0
-    except Exception:
-        yield batch  # a bad input costs none of the results before it
-        raise
-    if batch:
-        yield batch

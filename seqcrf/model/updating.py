@@ -1,18 +1,31 @@
 """What `train --start` makes of its model: a run to go on with, or a model to update.
 
 An update learns only a change to the weights, so the penalty falls on the distance from the old
-ones, and whatever the new corpus says nothing about stays as it was.
+ones, and whatever the new corpus says nothing about stays as it was. The commoner an attribute was
+in the old corpus, the more a change to it would disturb, and the higher its penalty is (after
+Kirkpatrick et al. 2017, with the share of tokens for the Fisher information).
 """
 
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+import numpy as np
+
+from seqcrf import crf
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.settings import MIN_DOCUMENTS, TAGGER_PENALTY, UPDATE_PENALTY, Penalty
-from seqcrf.model.corpus import prepare
+from seqcrf.crf.data import Anchors
+from seqcrf.crf.remapping import label_map, moved_transitions
+from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.model.assembly import Rows
+from seqcrf.model.corpus import Corpus, prepare
 from seqcrf.model.options import Options
 from seqcrf.model.tagger import Model
+from seqcrf.native.tables import KeyTable
 from seqcrf.text.document import Document
+
+_ANCHOR = 15_000.0  # added to c2 for an attribute that every token had; chosen on dev sets
 
 
 @dataclass(frozen=True)
@@ -53,9 +66,9 @@ def inherited(options: Options, model: Model, features: object) -> Options:
             f"the model to start from keeps its labels, such as {model.labels[0]!r}, so they "
             "cannot be merged; leave out --merge-labels, or train afresh"
         )
-    if options.shared_weights is None:
-        options = replace(options, shared_weights=model.history.get("shared_weights"))
-    return replace(options, merge_labels=options.merge_labels or model.merge_labels)
+    unset = [name for name in ("shared_weights", "lower_case") if getattr(options, name) is None]
+    kept: dict[str, Any] = {name: model.history.get(name) for name in unset}
+    return replace(options, merge_labels=options.merge_labels or model.merge_labels, **kept)
 
 
 def inputs_of(model: Model) -> list[dict[str, Any]]:
@@ -93,3 +106,18 @@ def with_unmarked_kinds(
         ]
         completed.append(replace(document, spans=[*document.spans, *added]))
     return completed, unmarked
+
+
+def as_change(
+    data: crf.Data, corpus: Corpus, origin: Model, old: Rows, keys: Ints, shares: Floats
+) -> crf.Data:
+    """The data, with the origin's scores to build on. `old` are its weights, and `keys` and
+    `shares` describe the data's attributes."""
+    labels, same = corpus.coding.labels, label_map(origin.coding.labels, corpus.coding.labels)
+    scores = origin.scorer.scores(Batch(corpus.tokens, WordTypes(), origin.scorer.strings))
+    base = np.ascontiguousarray(scores[:, : origin.chain.labels] @ same)
+    transitions = data.rules.transitions + moved_transitions(origin.chain, same)
+    before = np.append(old.shares, 0)[KeyTable(old.keys).find(keys)]
+    strengths = _ANCHOR * np.where(np.isnan(before), shares, before)
+    anchors = Anchors(np.isin(labels, origin.coding.labels), strengths, _ANCHOR)
+    return replace(data, rules=crf.Chain(transitions, data.rules.edges), base=base, anchors=anchors)

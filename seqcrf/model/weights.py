@@ -31,6 +31,7 @@ class Weights:
     labels: Ints
     values: Floats
     strings: list[str]  # what the codes in the keys stand for
+    rarities: Ints | None = None  # one token in about 2 ** rarities[a] had attribute a in training
 
     def matrix(self, labels: int) -> "csr_array":
         """attributes x labels"""

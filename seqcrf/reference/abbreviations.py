@@ -3,6 +3,7 @@
 The departures from the paper are those that `text/abbreviations.py` lists.
 """
 
+import re
 from itertools import accumulate, pairwise
 
 from seqcrf.reference.tokeniser import Tokens
@@ -87,4 +88,4 @@ def find_definitions(tokens: Tokens) -> list[tuple[int, int, int, int]]:
             acronym = _is_short_form(short) and sum(map(str.isupper, short)) >= 2
             if acronym and long_start(short, first, last) == first:
                 rows.append((word, bracket, first, last))
-    return rows
+    return [row for row in rows if not re.search(r" [(\[][A-Z]{2,}[)\]]", text(*row[2:]))]

@@ -45,6 +45,7 @@ class Data(NamedTuple):
     rules: Chain  # fixed scores, to which the transitions' weights are added
     weights: ndarray | None = None  # of the sequences
     base: ndarray | None = None  # fixed scores, added to S
+    anchors: Any = None  # labels, and what is added to c2 for their states and transitions
 
 
 class Support(NamedTuple):
@@ -189,6 +190,12 @@ def train(
     states = np.vstack([states, np.ones((dense.shape[1], states.shape[1]), bool)])
     to_labels = np.vstack([np.eye(len(transitions)), *([] if shared is None else [shared])])
 
+    c2 = penalty.c2
+    if data.anchors:
+        held, of_states, of_transitions = data.anchors
+        more = np.outer(of_states, abs(to_labels) @ held > 0), of_transitions * np.outer(held, held)
+        c2 = c2 + np.concatenate([more[0][states], more[1][transitions]])
+
     def tables(w: ndarray) -> tuple[ndarray, Chain]:
         W, T = np.zeros(states.shape), np.zeros(transitions.shape)
         W[states], T[transitions] = np.split(w, [states.sum()])
@@ -199,8 +206,8 @@ def train(
         S = X @ W[: X.shape[1]] + dense @ W[X.shape[1] :]
         loss, by_S, by_T = log_loss(S if data.base is None else S + data.base, chain, data)
         by_W = np.vstack([X.T @ by_S, dense.T @ by_S]) @ to_labels.T
-        gradient[:] = np.concatenate([by_W[states], by_T[transitions]]) + 2 * penalty.c2 * w
-        return loss + penalty.c2 * w @ w
+        gradient[:] = np.concatenate([by_W[states], by_T[transitions]]) + 2 * c2 * w
+        return loss + c2 * w @ w
 
     start = np.zeros(states.sum() + transitions.sum())
     w, losses = minimise(objective, start, stopping, penalty.c1, memories, easing=easing)

@@ -54,7 +54,10 @@ def sentence_starts(text: str, tokens: list[Token]) -> list[int]:
         opens = t - starts[-1] >= MAX_TOKENS or follows_stop(text, tokens[starts[-1] : t], token)
         if token.breaks:
             last, long = tokens[t - 1].word[0], tokens[t - 1].end - tokens[line].start >= 60
-            wrapped = token.breaks == 1 and (token.classes[0] == "a" or last == "," or long)
+            item = line == starts[-1] and tokens[t - 1].end - tokens[line].start < 45
+            item &= tokens[line].classes[0] == "a" or t - line == 1
+            goes_on = token.classes[0] == "a" and not item
+            wrapped = token.breaks == 1 and (goes_on or last == "," or long)
             opens |= not wrapped or last == ":" or opens_item(text, token, tokens[t + 1 : t + 5])
             line = t
         if opens:

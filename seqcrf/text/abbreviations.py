@@ -9,10 +9,14 @@ words.
 Departures:
 - square brackets count too, a space must precede them, and their content ends at ";" or ", ";
 - a long form crosses no semicolon and no unpaired bracket, and is at least 2 letters the longer;
+- a long form holds no acronym in brackets, which rules out "unit (RU) dose (UD)";
 - the first word of a two-word short form holds a capital, which rules out "(type II)";
 - a short form before its brackets holds two capitals, and its long form fills the brackets;
 - failing that, capitals may be the initials in another order: "type 2 diabetes (DT2)".
 """
+
+import re
+from functools import partial
 
 import numpy as np
 
@@ -24,6 +28,8 @@ from seqcrf.text.tokeniser import Tokens
 MAX_SHORT = 10  # characters
 MAX_LONG = 40  # tokens
 _ROUND, _SQUARE, _ROUND_END, _SQUARE_END, _SEMICOLON, _COMMA = b"([)];,"
+
+_ACRONYM = re.compile(r" [(\[][A-Z]{2,}[)\]]")
 
 Text = tuple[Ints, Ints, Ints, Ints]  # characters, their classes, and the tokens' starts and ends
 
@@ -159,4 +165,8 @@ def find_definitions(tokens: Tokens) -> Ints:
     """Rows of token ranges (short_first, short_last, long_first, long_last), in text order."""
     out = np.empty((len(tokens) // 2, 4), np.int64)
     text = (tokens.characters, classes_of(tokens.characters), tokens.starts, tokens.ends)
-    return out[: _find(text, tokens.sentences, out)].copy()
+    rows = out[: _find(text, tokens.sentences, out)].copy()
+    if tokens.edition == 1 or not len(rows):
+        return rows
+    starts, ends = tokens.starts[rows[:, 2]].tolist(), tokens.ends[rows[:, 3] - 1].tolist()
+    return rows[[not each for each in map(partial(_ACRONYM.search, tokens.text), starts, ends)]]

@@ -4,6 +4,7 @@ A sentence ends
 - at a blank line;
 - at a line break, unless the line looks wrapped: the next one goes on in lower case, or this one
   is long or ends in a comma, and the next is neither a list item nor a heading;
+- after a short line that opened a sentence in lower case, or with its only word: an item of a list;
 - after . ? or ! and any closing brackets, when a space and no lower-case word follows, unless the
   stop closes an abbreviation (Dr.), an item's number (1.) or part of a code (EC 3. 1. 1);
 - after MAX_TOKENS tokens, so that memory stays bounded on text with no stops at all.
@@ -17,6 +18,7 @@ from seqcrf.text.characters import BULLET, CLOSER, DIGIT, LOWER, NEWLINE, OPENER
 
 MAX_TOKENS = 2000
 _WRAPPED_LINE = 60  # characters: editors wrap a little above this
+_ITEM_LINE = 45  # characters
 _HEADING_TOKENS = 5
 _CR, _LF, _COLON, _COMMA, _FULL_STOP, _BRACKET, _QUOTE, _G, _E = b'\r\n:,.)"ge'
 
@@ -98,7 +100,13 @@ def _follows_stop(
 
 @kernel
 def _find_starts(
-    characters: Ints, classes: Ints, starts: Ints, ends: Ints, documents: Ints, out: Ints
+    characters: Ints,
+    classes: Ints,
+    starts: Ints,
+    ends: Ints,
+    documents: Ints,
+    lists: bool,
+    out: Ints,
 ) -> int:
     count = 0
     for document in range(len(documents) - 1):
@@ -110,8 +118,10 @@ def _find_starts(
             gap = ends[token - 1] if token > line else starts[token]
             breaks = _line_breaks(characters, classes, gap, starts[token])
             if breaks:
+                item = lists and line == first and ends[token - 1] - starts[line] < _ITEM_LINE
+                item &= classes[starts[line]] == LOWER or token - line == 1
                 wrapped = (
-                    classes[starts[token]] == LOWER
+                    (classes[starts[token]] == LOWER and not item)
                     or characters[starts[token - 1]] == _COMMA
                     or ends[token - 1] - starts[line] >= _WRAPPED_LINE
                 )
@@ -126,8 +136,8 @@ def _find_starts(
 
 
 def sentence_starts(
-    characters: Ints, classes: Ints, starts: Ints, ends: Ints, documents: Ints
+    characters: Ints, classes: Ints, starts: Ints, ends: Ints, documents: Ints, lists: bool
 ) -> Ints:
     """The first token of each sentence, and then the number of tokens."""
     out = np.empty(len(starts) + 1, np.int64)
-    return out[: _find_starts(characters, classes, starts, ends, documents, out)].copy()
+    return out[: _find_starts(characters, classes, starts, ends, documents, lists, out)].copy()

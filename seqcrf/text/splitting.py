@@ -9,19 +9,11 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of
 from seqcrf.base.errors import InputError
+from seqcrf.text.capitals import lower_shouted
 from seqcrf.text.document import Document
 from seqcrf.text.tokeniser import Tokeniser, Tokens
 
 _NONE = np.zeros(0, np.int64)
-_LONGEST_HEADING = 20  # tokens
-
-
-def _lower_shouted(documents: Sequence[Document], tokens: Tokens) -> None:
-    """In a note typed all in capitals they mark nothing, so its words are read in small letters."""
-    for at, document in enumerate(documents):
-        if document.text.isupper() and np.ptp(tokens.documents[at : at + 2]) > _LONGEST_HEADING:
-            own = tokens.characters[tokens.origins[at] : tokens.origins[at + 1]]
-            own[(own >= ord("A")) & (own <= ord("Z"))] += ord("a") - ord("A")
 
 
 def _given(documents: Sequence[Document], origins: Ints) -> tuple[Ints, Ints, Ints]:
@@ -49,8 +41,15 @@ def split(
     Given sentences are always kept, and given tokens if `keep_given`. Otherwise the tokeniser
     cuts them further, so that a model meets the same tokens in a corpus as in raw text.
     """
+    tokens, joined = _cut(documents, tokeniser, keep_given)
+    lower_shouted(documents, tokens)
+    return tokens, joined
+
+
+def _cut(
+    documents: Sequence[Document], tokeniser: Tokeniser, keep_given: bool
+) -> tuple[Tokens, Ints]:
     tokens = tokeniser.split([document.text for document in documents])
-    _lower_shouted(documents, tokens)
     fixed = np.array([document.sentences is not None for document in documents], bool)
     if not fixed.any():
         return tokens, _NONE

@@ -18,6 +18,8 @@ from seqcrf.text.characters import DIGIT, MARK, NEWLINE, classes_of
 from seqcrf.text.sentences import sentence_starts
 
 _FULL_STOP = ord(".")
+# Of the rules for sentences, capitals and abbreviations. A model keeps those of its training.
+EDITION = 2
 
 
 @dataclass(slots=True)
@@ -31,6 +33,8 @@ class Tokens:
     ends: Ints
     sentences: Ints  # (sentences + 1,) the first token of each sentence
     documents: Ints  # (documents + 1,) the first token of each document
+    edition: int = EDITION
+    typed: Ints | None = None  # the characters as typed, if `characters` have lost some capitals
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -72,6 +76,7 @@ def _find_tokens(characters: Ints, classes: Ints, joiners: Ints, starts: Ints, e
 @dataclass(frozen=True)
 class Tokeniser:
     joiners: str = ""  # characters that stay inside a word, as "-" in IL-2
+    edition: int = EDITION
 
     def __post_init__(self) -> None:
         if not isinstance(self.joiners, str):
@@ -86,8 +91,8 @@ class Tokeniser:
         count = _find_tokens(characters, classes, code_points(self.joiners), starts, ends)
         starts, ends = starts[:count].copy(), ends[:count].copy()
         documents = starts.searchsorted(origins)
-        sentences = sentence_starts(characters, classes, starts, ends, documents)
-        return Tokens(text, characters, origins, starts, ends, sentences, documents)
+        sentences = sentence_starts(characters, classes, starts, ends, documents, self.edition > 1)
+        return Tokens(text, characters, origins, starts, ends, sentences, documents, self.edition)
 
     def sentences(self, text: str) -> list[list[tuple[int, int]]]:
         """The (start, end) of each token, sentence by sentence."""

@@ -28,7 +28,7 @@ FAULTS = {
     "model: token scores": (Scorer, "scores", lambda scores, *_: nudge(scores)),
     "model: forward-backward": (crf, "forward_backward", lambda r, *_: (nudge(r.log_z), r)[1]),
     "model: Viterbi": (crf, "viterbi", lambda path, *_: relabel(path)),
-    "model: confidences": (tagger, "_span_marginals", lambda chances, *_: chances * 0.999),
+    "model: confidences": (tagger, "span_marginals", lambda chances, *_: chances * 0.999),
     "model: nearest centres": (kmeans, "nearest", lambda codes, *_: codes[::-1]),
 }
 

@@ -99,7 +99,7 @@ def test_exported_features_give_the_taggers_own_scores(peer, tmp_path):
     documents = [Document(str(i), text, [spans[i]]) for i, text in enumerate(texts)]
     corpus, model, data = (tmp_path / name for name in ("corpus.jsonl", "model", "data"))
     seqcrf.write(documents, corpus)
-    tagger = seqcrf.train(documents, c1=0, c2=1, min_documents=1)
+    tagger = seqcrf.train(documents, c1=0, c2=1, min_documents=1, lower_case=False)
     tagger.save(model)
     run("export", model, corpus, "-o", data)
 

@@ -115,3 +115,15 @@ def test_clusters_are_the_nearest_centres_of_the_papers_vectors(full_model):
     assert "sentences/256" + nearest("sentences/256", sentence) in rows[1]
     assert "bigrams/512[-1]" + nearest("bigrams/512", bigram) in rows[2]
     assert not any(name.startswith(("words1/128=", "vector1=")) for name in rows[2])
+
+
+def test_names_of_groups_do_what_they_say_or_are_refused():
+    def chosen(name):
+        return groups.choose(name, vectors=True, lexicons=False, pos=False)
+
+    assert chosen("Default") == chosen(None)
+    assert set(chosen("all")) == set(groups.GROUPS) - {"pos", "lexicons"}
+    assert groups.parse("Bg") == ["bigrams"] and groups.parse("B,G") == groups.parse("b+g")
+    for name in "BG", "GB", "bg", "ALL,word", "glad", "AA":
+        with pytest.raises(seqcrf.InputError):
+            groups.parse(name)

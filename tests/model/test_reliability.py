@@ -10,6 +10,7 @@ import sys
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import astuple
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -22,6 +23,7 @@ from seqcrf import InputError, embedding
 from seqcrf.base import archive
 from seqcrf.cli import main
 from seqcrf.model import tagger
+from seqcrf.text.tokeniser import Tokeniser
 
 SEQCRF = [sys.executable, "-m", "seqcrf"]
 PACKAGE = Path(seqcrf.__file__).parent
@@ -74,13 +76,28 @@ def test_a_blank_document(full_model, model_file, tmp_path, text):
     assert [(each.spans, p) for each, p in full_model.n_best(text, 2)] == [([], 1)]
 
 
-def test_notes_all_in_capitals(model, notes):
+@pytest.mark.parametrize("recase", [str.lower, str.upper, lambda text: f"{text.upper()} 5 mg"])
+def test_letter_case_costs_little(model, notes, recase):
     gold = [each for each in notes[40:] if len(each.text.upper()) == len(each.text)]
-    shouted = [seqcrf.Document(each.id, each.text.upper(), each.spans) for each in gold]
-    usual, found = (seqcrf.evaluate(each, model.tag_many(each)).f1 for each in (gold, shouted))
-    assert found > 0.85 * usual
-    (note,) = model.tag_many(shouted[:1])
+    recased = [seqcrf.Document(each.id, recase(each.text), each.spans) for each in gold]
+    usual, found = (seqcrf.evaluate(each, model.tag_many(each)).f1 for each in (gold, recased))
+    assert found > usual - 0.07
+    (note,) = model.tag_many(recased[:1])
     assert all(span.text == note.text[span.start : span.end] for span in note.spans)
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_long_document_has_the_spans_of_its_sentences(model_file, monkeypatch, given):
+    monkeypatch.setattr(tagger, "PASSAGE_CHARACTERS", (200, 200))
+    text = "She has hypertension and chest pain. He was given aspirin today. " * 20
+    document = seqcrf.Document(
+        "long", text, sentences=Tokeniser().sentences(text) if given else None
+    )
+    _, cut, after = seqcrf.load(model_file).tag_many(["Fever.", document, "Pneumonia."])
+    monkeypatch.undo()
+    whole = seqcrf.load(model_file).tag(document)
+    assert [astuple(s)[:4] for s in cut.spans] == [astuple(s)[:4] for s in whole.spans]
+    assert (len(cut.spans), cut.sentences, after.text) == (60, document.sentences, "Pneumonia.")
 
 
 def test_ten_megabytes_with_no_full_stop(model):
@@ -90,7 +107,7 @@ def test_ten_megabytes_with_no_full_stop(model):
         found.append(model.tag(phrase * (size // len(phrase))))
 
     small, large = peak_bytes(run, 10**6), peak_bytes(run, 10**7)
-    assert large < 12 * small
+    assert large < 4 * small  # the spans themselves grow
     spans = [span for span in found[1].spans if span.text == "hypertension"]
     assert len(spans) > 0.9 * 10**7 / len(phrase)
     assert all(span.start % len(phrase) == 8 and 0 < span.confidence <= 1 for span in spans)

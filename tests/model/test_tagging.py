@@ -10,11 +10,16 @@ from hypothesis import strategies as st
 import seqcrf
 from seqcrf import Document, InputError, Span
 from seqcrf.crf import Sequences, viterbi
+from seqcrf.features.batch import Batch, Strings, WordTypes
+from seqcrf.features.terms import Terms
+from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.model import tagger
 from seqcrf.model.coding import Coding
 from seqcrf.reference.crf import all_paths
 from seqcrf.reports.explanation.explainer import weighted_attributes
+from seqcrf.text.splitting import split
 from seqcrf.text.tags import chunks_to_tags, tags_to_chunks
+from seqcrf.text.tokeniser import Tokeniser
 
 
 def found(documents):
@@ -128,3 +133,11 @@ def test_the_input_is_left_as_it_was_and_what_is_not_text_is_refused(model):
     assert document.spans == [Span(0, 3, "gold")]
     with pytest.raises(InputError, match="text 2 is None"):
         list(model.tag_many(["a", None]))
+
+
+def test_a_lexicon_knows_acronyms_in_a_sentence_of_capitals():
+    terms = Lexicon.from_terms("terms", [("MI", "disorder", "X:1", True)])
+    tokens, _ = split([Document("", "She is well. HISTORY OF MI IN MARCH.")], Tokeniser(), False)
+    batch = Batch(tokens, WordTypes(), Strings())
+    assert batch.types.words[batch.words[6]] == "mi"
+    assert Terms(terms, 1).matches(batch).first.tolist() == [6]

@@ -80,3 +80,8 @@ def test_without_shared_weights_only_pairs_that_occur_have_one(notes):
     assert labels_each[0] < 1.2 < labels_each[1]
     resumed = seqcrf.train(notes[:5], start=plain, max_iterations=2)
     assert len(resumed.weights.values) == len(plain.weights.values)
+
+
+def test_text_that_no_group_uses_is_not_read(notes):
+    model = seqcrf.train(notes[:3], text=__file__, features="word", max_iterations=2)
+    assert [each["role"] for each in model.history["inputs"]] == ["corpus"]

@@ -58,7 +58,7 @@ def test_an_update_learns_a_new_label_and_keeps_the_old(model, notes):
         ("Bath", "place"),
         ("hypertension", "problem"),
     ]
-    assert f1(updated, notes[40:]) >= f1(model, notes[40:]) - 0.05
+    assert f1(updated, notes[40:]) >= f1(model, notes[40:]) - 0.015
     assert set(model.weights.strings) <= set(updated.weights.strings)
     assert "leeds" not in updated.weights.strings
 
@@ -85,7 +85,7 @@ def test_a_checkpoint_reaches_the_uninterrupted_optimum(
     kept = interrupted(monkeypatch, tmp_path / "kept", corpus, c2=0.5, **given)
     assert (kept.history["stopped"], len(kept.history["losses"])) == ("interrupted", 5)
     resumed, whole = seqcrf.train(corpus, start=kept), seqcrf.train(corpus, c2=0.5, **given)
-    assert resumed.history["losses"][0] < whole.history["losses"][2]
+    assert resumed.history["losses"][0] < whole.history["losses"][0]
     assert resumed.history["losses"][-1] == pytest.approx(whole.history["losses"][-1], rel=1e-4)
     assert resumed.weights.values == pytest.approx(whole.weights.values, abs=0.02)
     assert (resumed.labels, resumed.origin) == (whole.labels, None)

@@ -69,3 +69,9 @@ def test_equals_the_slow_version_on_abstracts(corpora):
     lines = (corpora / "bc5cdr" / "CDR_TrainingSet.PubTator.txt").read_text().splitlines()
     tokens = Tokeniser().split([line for line in lines if "|a|" in line])
     assert list(map(tuple, find_definitions(tokens).tolist())) == reference.find_definitions(tokens)
+
+
+def test_a_long_form_holds_no_acronym_in_brackets():
+    texts = ["the unit (RU) dose (UD)", "poly (A) binding protein (PABP)"]
+    tokens = Tokeniser().split(texts)
+    assert [tokens.words()[row[0]] for row in find_definitions(tokens)] == ["PABP"]

@@ -37,6 +37,8 @@ def test_tokens(text, expected):
         ["Take 2.5 mg p.o. b.i.d. with food."],
         ["MEDICATIONS:\n", "1. Aspirin 81 mg\n", "2. metformin\n", "- insulin\n", "b) rest"],
         ["PLAN: 1. Start Zyrtec. ", "2. Review."],
+        ["Medications:\n", "aspirin\n", "metformin 500 mg\n", "warfarin."],
+        ["Aspirin\n", "warfarin"],
         ["HISTORY OF PRESENT ILLNESS\n", "She has had\nchest pain\n\n", "no fever"],
         ["The family history is notable for a grandmother who developed late\nHuntington disease."],
         ["Examination showed nothing of note in the chest or in the abdomen\n", "Neck: supple"],
