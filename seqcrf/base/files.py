@@ -82,10 +82,12 @@ def open_bytes(path: PathName) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_text(path: PathName, encoding: str | None = None) -> Iterator[IO[str]]:
+def open_text(
+    path: PathName, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[IO[str]]:
     """A file's text, by default UTF-8, less any byte-order mark and with line ends untouched."""
     with open_bytes(path) as stream:
-        text = io.TextIOWrapper(stream, codec(encoding), newline="")
+        text = io.TextIOWrapper(stream, codec(encoding), errors, newline="")
         try:
             yield text
         except UnicodeError as error:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from io import StringIO, TextIOWrapper
+from io import StringIO
 from itertools import chain
 from os.path import splitext
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
@@ -121,10 +121,9 @@ def opened(
     if (reading.format or stem_and_suffix(path)[1][1:]) in _BINARY_FORMATS:
         yield Source(path, StringIO(), reading, on_error)
         return
-    with files.open_text(path, reading.encoding) as stream:
-        text = cast(TextIOWrapper, stream)
-        text.reconfigure(errors="surrogateescape")  # so that a bad byte costs only its document
-        yield Source(path, text, reading, on_error)
+    # Bad bytes are let through, and found later, so that each costs only its own document.
+    with files.open_text(path, reading.encoding, "surrogateescape") as stream:
+        yield Source(path, stream, reading, on_error)
 
 
 def report(error: InputError, on_error: OnError | None) -> None:
