@@ -116,8 +116,11 @@ class Variables:
         sums = Matrix(members, (len(self._bounds) - 1, states.shape[0])) @ states
         weights = np.zeros(0)
         if spread.nnz:
-            effects = Matrix((spread.data, (cells.numbers, spread.row)))
-            weights = lsqr(effects, sums[np.divmod(cells.keys, labels)], atol=1e-12, btol=1e-12)[0]
+            # Of the ways to share out a weight, take the one that the anchors penalise least.
+            ease = np.broadcast_to((1 + self.anchors) ** -0.5, len(self))[: len(self._column)]
+            effects = Matrix((spread.data * ease[spread.row], (cells.numbers, spread.row)))
+            wanted = sums[np.divmod(cells.keys, labels)]
+            weights = ease * lsqr(effects, wanted, atol=1e-12, btol=1e-12)[0]
         dense = states[count:] @ np.linalg.pinv(self._columns.toarray())
         learnt = self._rules.change_to(transitions)[self._transitions]
         return np.concatenate([weights, dense.ravel(), learnt]) / self.copies() / self.unit
