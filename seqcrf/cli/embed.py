@@ -14,7 +14,8 @@ from seqcrf.skipgram import Settings
 
 def _setting(name: str, meaning: str) -> Callable[..., Any]:
     default = getattr(Settings, name.replace("-", "_"))
-    return click.option(f"--{name}", default=default, show_default=True, help=meaning)
+    flag = f"--{name}/--no-{name}" if isinstance(default, bool) else f"--{name}"
+    return click.option(flag, default=default, show_default=True, help=meaning)
 
 
 @click.command()
@@ -33,6 +34,8 @@ def _setting(name: str, meaning: str) -> Callable[..., Any]:
 @_setting("sample", "Thin words with a larger share of the text; 0 keeps all.")
 @_setting("rate", "The first learning rate.")
 @_setting("seed", "With one thread, a seed repeats exactly.")
+@_setting("grouped", "Take one step for a window's words together; word2vec does not.")
+@_setting("shuffled", "Take the text's batches in a random order; word2vec does not.")
 @click.option(
     "--min-documents",
     type=click.IntRange(min=1),

@@ -281,3 +281,19 @@ def test_neighbours_loads_no_numba_and_disarms_control_characters(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert done.stdout == "a\tb\\x07\t1.000\n"
     assert "numpy" in done.stderr and "numba" not in done.stderr
+
+
+def test_the_command_can_turn_off_the_departures_from_word2vec(notes_file, tmp_path):
+    run(
+        "embed",
+        notes_file,
+        "-o",
+        tmp_path / "v.bin",
+        "--no-grouped",
+        "--no-shuffled",
+        "--threads",
+        1,
+    )
+    plain = embed(notes_file, Settings(grouped=False, shuffled=False), threads=1)
+    assert (read_vectors(tmp_path / "v.bin").matrix == plain.matrix).all()
+    assert (embed(notes_file, threads=1).matrix != plain.matrix).any()
