@@ -81,6 +81,7 @@ def test_only_the_four_dependencies_are_imported_apart_from_lazy_extras():
         (path, module)
         for path, module, lazy in IMPORTS
         if module.partition(".")[0] not in (allowed | EXTRAS if lazy else allowed)
+        and (path.stem, module.partition(".")[0]) != ("spacy_component", "spacy")  # spaCy loads it
     ]
     assert not strays
 

@@ -1,0 +1,115 @@
+"""A model as a component of a spaCy pipeline: `nlp.add_pipe("seqcrf", config={"model": path})`.
+
+spaCy finds this module through an entry point and imports it for every pipeline, so it loads
+nothing heavy until a model is used.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import tee
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from seqcrf.text.document import Document
+from seqcrf.text.span import Span
+
+try:
+    import spacy.tokens
+    from spacy.language import Language
+    from spacy.tokens import Doc
+    from spacy.util import filter_spans
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("the component needs spaCy: pip install 'seqcrf[spacy]'") from error
+
+if TYPE_CHECKING:
+    from seqcrf.model.tagger import Model
+    from seqcrf.model.tagging import Tagging
+
+_FIELDS = "confidence", "identifier", "name", "link_confidence", "attributes"
+_MODEL, _CUES = "model.seqcrf", "cues.txt"
+
+
+class Component:
+    """Puts every mention in `doc.spans[name]`, and in `doc.ents` those that find room there."""
+
+    def __init__(self, name: str, model: str, **options: Any) -> None:
+        self.name, self._path, self._options = name, model, options
+        _add_extensions()
+
+    @cached_property
+    def model(self) -> "Model":
+        """Read at first use, since a saved pipeline has its own copy in place of this path."""
+        from seqcrf.model.loading import load
+
+        return load(self._path)
+
+    @cached_property
+    def _tagging(self) -> "Tagging":
+        from seqcrf.model.tagging import Tagging
+
+        return Tagging.of(**self._options)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return self._annotate(doc, self.model.tag(_document(doc), **vars(self._tagging)))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 0) -> Iterator[Doc]:
+        """The model makes its own batches."""
+        docs, ahead = tee(stream)
+        tagged = self.model.tag_many(map(_document, ahead), threads=1, **vars(self._tagging))
+        return map(self._annotate, docs, tagged)
+
+    def _annotate(self, doc: Doc, tagged: Document) -> Doc:
+        _add_extensions()  # a worker process may not have them
+        found: dict[tuple[int, int], tuple[spacy.tokens.Span, Span]] = {}
+        for span in tagged.spans:
+            ends, code = (span.start, span.end), span.identifier or 0
+            if own := doc.char_span(*ends, span.label, kb_id=code, alignment_mode="expand"):
+                found.setdefault((own.start, own.end), (own, span))  # extensions go by offsets
+        for own, span in found.values():
+            for field in _FIELDS:
+                own._.set(field, getattr(span, field))
+        doc.spans[self.name] = spans = [own for own, _ in found.values()]
+        earlier = [] if self._tagging.keep_spans else list(doc.ents)
+        taken = {token.i for each in earlier for token in each}
+        free = [each for each in spans if taken.isdisjoint(range(each.start, each.end))]
+        doc.set_ents(earlier + filter_spans(free))
+        return doc
+
+    def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
+        path.mkdir(exist_ok=True)
+        self.model.save(path / _MODEL)
+        if self._tagging.cues:
+            (path / _CUES).write_text(self._tagging.cues.text, "utf-8")
+
+    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "Component":
+        from seqcrf.model.loading import load
+
+        self.model = load(path / _MODEL)
+        if self._options["assertion"] or self._options["cues"]:
+            self._options["cues"] = path / _CUES
+        return self
+
+
+def _add_extensions() -> None:
+    for field in _FIELDS:
+        if not spacy.tokens.Span.has_extension(field):
+            spacy.tokens.Span.set_extension(field, default=None)
+
+
+def _document(doc: Doc) -> Document:
+    spans = [
+        Span(each.start_char, each.end_char, each.label_, each.text, identifier=each.kb_id_ or None)
+        for each in doc.ents
+    ]
+    return Document("", doc.text, spans)
+
+
+@Language.factory(
+    "seqcrf",
+    assigns=["doc.ents", "doc.spans"],
+    default_config={"assertion": False, "cues": None, "keep_spans": False},
+)
+def create(
+    nlp: Language, name: str, model: str, assertion: bool, cues: str | None, keep_spans: bool
+) -> Component:
+    return Component(name, model, assertion=assertion, cues=cues, keep_spans=keep_spans)
