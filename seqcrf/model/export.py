@@ -8,6 +8,7 @@ from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.formats import AS_USUAL, Reading
 from seqcrf.model.corpus import prepare
+from seqcrf.model.merging import Merging
 from seqcrf.model.options import Options
 from seqcrf.model.tagger import Model
 from seqcrf.model.training import GivenCorpus, read_corpus
@@ -18,8 +19,9 @@ def export(
 ) -> tuple[int, int]:
     """Tokens, sentences and labels are those that training would see. Returns how many tokens and
     attributes were written."""
-    options = Options(**vars(reading), merge_labels=model.merge_labels)
-    corpus = prepare(read_corpus("corpus", documents, options)[0], model.tokeniser)
+    merging = Merging(model.merge_labels, model)
+    labelled, _ = read_corpus("corpus", documents, Options(**vars(reading)), merging)
+    corpus = prepare(labelled, model.tokeniser)
     extractor, batch = model.scorer.extractor, Batch(corpus.tokens, WordTypes(), Strings(open=True))
     attributes, keys = attribute_matrix(extractor, batch)
     strings = batch.strings.listed()

@@ -10,17 +10,19 @@ from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths
 from seqcrf.base.settings import TAGGER_PENALTY, Penalty
+from seqcrf.concepts.assertion import learning
 from seqcrf.features import groups
 from seqcrf.model import updating
 from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
 from seqcrf.model.loading import load
+from seqcrf.model.merging import Merging
 from seqcrf.model.options import Options
 from seqcrf.model.sources import fingerprints, gather, listed
 from seqcrf.model.tagger import Model
 from seqcrf.text import gold
-from seqcrf.text.document import Document, merged
+from seqcrf.text.document import Document
 from seqcrf.text.scores import evaluate
 
 GivenCorpus = Paths | Iterable[Document]
@@ -64,11 +66,13 @@ def train(
         )
     if not groups.use_vectors(chosen):
         options = replace(options, text=None, vectors=None)
-    labelled, inputs = read_corpus("corpus", documents, options, earlier.labels if earlier else ())
+    merging = Merging(options.merge_labels, earlier)
+    labelled, inputs = read_corpus("corpus", documents, options, merging)
     beginning = updating.start_from(earlier, labelled) if earlier else None
     origin, record = beginning.origin if beginning else None, {}
     if beginning and options.min_documents is None:
         options = replace(options, min_documents=beginning.min_documents)
+    attributed = learning.with_attributes(labelled)
     if origin:
         labelled, unmarked = updating.with_unmarked_kinds(labelled, origin, options.threads)
         record = {"updates": origin.history.get("updates", 0) + 1, "labels_kept": unmarked}
@@ -76,18 +80,26 @@ def train(
         labelled, earlier.tokeniser if earlier else None, origin.labels if origin else ()
     )
     del labelled
-    held_out, dev_inputs = read_corpus("dev", dev, options)
+    held_out, dev_inputs = read_corpus("dev", dev, options, merging)
     if dev is not None and not any(document.spans for document in held_out):
         raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
     inputs += dev_inputs + (updating.inputs_of(earlier) if earlier else [])
 
     def finish(model: Model, origin: Model | None = None) -> Model:
         model.history |= record | {"inputs": inputs + sources.inputs}
-        model.merge_labels, model.origin = options.merge_labels, origin
+        model.history["merged"] = sorted(merging.labels)
+        model.merge_labels, model.origin = merging.into, origin
+        model.classifier = classifier or (earlier.classifier if earlier else None)
         return model
 
     with Checkpoint(checkpoint, lambda model: finish(model, origin)) as keep:
         sources = gather(options, earlier)
+        classifier = learning.learn(
+            attributed,
+            options.least_documents,
+            sources.vocabulary,
+            origin.classifier if origin else None,
+        )
         fitter = Fitter(corpus, chosen, sources, options, start=beginning)
         del corpus  # its tokens take as much memory as the optimiser
         penalties = _penalties(options, beginning.penalty if beginning else TAGGER_PENALTY)
@@ -96,7 +108,7 @@ def train(
 
 
 def read_corpus(
-    role: str, given: GivenCorpus | None, options: Options, known: Iterable[str] = ()
+    role: str, given: GivenCorpus | None, options: Options, merging: Merging | None = None
 ) -> tuple[list[Document], list[dict[str, Any]]]:
     """The documents, with their labels merged and tidied, and the checksums of their sources."""
     items = listed(given)
@@ -109,9 +121,10 @@ def read_corpus(
         documents, inputs = items, [{"role": role, "name": None, "sha256": digest.hexdigest()}]
     else:
         documents, inputs = formats.read(items, **vars(options.reading)), fingerprints(role, items)
-    documents = [merged(document, options.merge_labels) for document in documents]
+    merging = merging or Merging(options.merge_labels)
+    documents = merging(documents)
     gold.announce(documents)
-    return gold.tidied(list(compress(documents, gold.is_used(documents))), known), inputs
+    return gold.tidied(list(compress(documents, gold.is_used(documents))), merging.known), inputs
 
 
 def _penalties(options: Options, usual: Penalty) -> list[Penalty]:

@@ -61,14 +61,9 @@ def inherited(options: Options, model: Model, features: object) -> Options:
         raise InputError(
             "the model to start from was held to a vocabulary; give --vocabulary again"
         )
-    if options.merge_labels and model.labels != [options.merge_labels]:
-        raise InputError(
-            f"the model to start from keeps its labels, such as {model.labels[0]!r}, so they "
-            "cannot be merged; leave out --merge-labels, or train afresh"
-        )
     unset = [name for name in ("shared_weights", "lower_case") if getattr(options, name) is None]
     kept: dict[str, Any] = {name: model.history.get(name) for name in unset}
-    return replace(options, merge_labels=options.merge_labels or model.merge_labels, **kept)
+    return replace(options, **kept)
 
 
 def inputs_of(model: Model) -> list[dict[str, Any]]:

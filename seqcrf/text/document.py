@@ -1,5 +1,6 @@
 """What every reader yields and every writer takes."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -34,8 +35,9 @@ class Document:
         return render(self.text, self.spans, {})
 
 
-def merged(document: Document, label: str | None) -> Document:
-    """The document with this label, if one is given, on every span."""
+def merged(document: Document, label: str | None, kept: Container[str] = ()) -> Document:
+    """The document with this label, if one is given, in place of all but the `kept` ones."""
     if label is None:
         return document
-    return replace(document, spans=[replace(span, label=label) for span in document.spans])
+    spans = [span if span.label in kept else replace(span, label=label) for span in document.spans]
+    return replace(document, spans=spans)

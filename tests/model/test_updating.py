@@ -1,5 +1,7 @@
 """`start`: updating a model, and going on from a checkpoint."""
 
+from dataclasses import replace
+
 import pytest
 
 import seqcrf
@@ -98,3 +100,19 @@ def test_what_an_update_cannot_do_is_refused(model, notes, word_classes):
         seqcrf.train(notes, start=model, merge_labels="X")
     with pytest.raises(InputError, match="the other plain tags"):
         seqcrf.train(word_classes, start=model)
+
+
+def test_an_update_merges_only_the_labels_that_were_merged_before(notes):
+    def relabelled(old, new):
+        return [
+            replace(d, spans=[replace(s, label=new) if s.label == old else s for s in d.spans])
+            for d in notes[:12]
+        ]
+
+    model, new = seqcrf.train(notes[12:], merge_labels="X"), relabelled("test", "place")
+    assert seqcrf.train(notes[:12], start=model).labels == ["X"]
+    assert seqcrf.train(new, start=model).labels == ["X", "place"]
+    assert seqcrf.train(new, start=model, merge_labels="X").labels == ["X"]
+    del model.history["merged"]  # as in format 1
+    with pytest.raises(InputError, match="give --merge-labels X"):
+        seqcrf.train(new, start=model)
