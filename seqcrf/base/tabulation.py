@@ -7,6 +7,7 @@ from dataclasses import dataclass
 Cell = str | int | float | None
 
 TOP = 8  # the rows that a ranked list shows by default
+_BLOCKS = 10  # in a whole bar
 
 
 # Controls other than tab and line ends, and the marks that reorder text on screen.
@@ -22,6 +23,26 @@ def harmless(text: str) -> str:
 
 class Figure(str):
     """A number that is already written out, and is aligned as one."""
+
+
+class Bar(str):
+    """A share from 0 to 1 as a row of blocks. A page draws it."""
+
+    share: float
+
+    def __new__(cls, share: float) -> "Bar":
+        bar = super().__new__(cls, "█" * round(share * _BLOCKS))
+        bar.share = share
+        return bar
+
+    @staticmethod
+    def either_way(share: float) -> tuple["Bar", "Bar"]:
+        """Two cells, side by side, for a share from -1 to 1."""
+        return LeftwardBar(max(-share, 0)), Bar(max(share, 0))
+
+
+class LeftwardBar(Bar, Figure):
+    """It is aligned as a number is, on the right."""
 
 
 def shown(cell: Cell) -> str:

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -6,14 +7,15 @@ from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import check_writable, expand
 from seqcrf.base.progress import counted
-from seqcrf.base.tabulation import as_text, shown
+from seqcrf.base.tabulation import shown
 from seqcrf.cli.options import reading_options, threads_option
-from seqcrf.cli.reporting import html_option, json_option, show
+from seqcrf.cli.reporting import assertion_options, html_option, json_option, show
 from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.formats import Reading
 from seqcrf.text.document import Document, merged
 from seqcrf.text.gold import announce, tidied
 from seqcrf.text.scores import evaluate
+from seqcrf.text.span import USUAL
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
@@ -33,8 +35,9 @@ _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a m
     help="What the model was trained on, to score seen and unseen mentions apart.",
 )
 @click.option(
-    "--errors", type=click.IntRange(min=1), metavar="N", help="List the first N errors in context."
+    "--errors", type=click.IntRange(min=1), metavar="N", help="List the N commonest errors."
 )
+@assertion_options
 @json_option
 @html_option
 @click.option("--merge-labels", metavar="NAME", help="Score as if every mention had this label.")
@@ -46,6 +49,8 @@ def command(
     full: bool,
     training: tuple[str, ...],
     errors: int | None,
+    assertion: bool,
+    cues: str | None,
     as_json: bool,
     html: str | None,
     merge_labels: str | None,
@@ -58,22 +63,30 @@ def command(
     two columns are the gold and the predicted tags. --training, --errors and --html imply --full.
     """
     if html:
-        check_writable(html, inputs=[model_path, *expand([*gold_paths, *training])])
-    gold, predicted = _both_sides(model_path, gold_paths, reading, threads)
+        check_writable(html, inputs=[model_path, cues, *expand([*gold_paths, *training])])
+    if (assertion or cues) and not is_model_file(model_path):
+        raise click.UsageError("--assertion and --cues need a model, not a file of predictions.")
+    tagging = {"assertion": assertion, "cues": cues}
+    gold, predicted = _both_sides(model_path, gold_paths, reading, threads, tagging)
     gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
     announce(gold)
     _check_labels(gold, predicted)
+    _check_attributes(gold, predicted)
     if not (full or training or errors or html):
         return show(evaluate(gold, predicted), as_json, None)
     from seqcrf.evaluation.report import errors_table, report
 
     found = report(gold, predicted, formats.read(training, **vars(reading)) if training else None)
-    listed = [errors_table(found.errors, errors)] if errors else []
-    show(found, as_json, html, as_text([*found.tables().values(), *listed]))
+    listed = f"\n\n{errors_table(found.errors, errors)}" if errors else ""
+    show(found, as_json, html, f"{found}{listed}")
 
 
 def _both_sides(
-    path: str, gold_paths: tuple[str, ...], reading: Reading, threads: int | None
+    path: str,
+    gold_paths: tuple[str, ...],
+    reading: Reading,
+    threads: int | None,
+    tagging: dict[str, Any],
 ) -> tuple[list[Document], list[Document]]:
     if not is_model_file(path):
         if not gold_paths:
@@ -91,7 +104,7 @@ def _both_sides(
         if use := _USES.get(roles.get(file_checksum(file), "")):
             name = shown(file.name)
             click.echo(f"The model was {use} {name}, so new text will score lower.", err=True)
-    return gold, list(counted("Tagging", model.tag_many(gold, threads), len(gold)))
+    return gold, list(counted("Tagging", model.tag_many(gold, threads, **tagging), len(gold)))
 
 
 def _both_columns(path: str, encoding: str | None) -> tuple[list[Document], list[Document]]:
@@ -103,6 +116,14 @@ def _both_columns(path: str, encoding: str | None) -> tuple[list[Document], list
             f"{error}\nA file by itself is read as CoNLL, with gold and predicted tags. To score a "
             "model, name it first: seqcrf evaluate MODEL GOLD"
         ) from None
+
+
+def _check_attributes(gold: list[Document], predicted: list[Document]) -> None:
+    names = {name.lower() for each in gold for s in each.spans for name in s.attributes or ()}
+    if names & USUAL.keys() and not any(s.attributes for each in predicted for s in each.spans):
+        click.echo(
+            "Only the gold side has attributes. To score the rules, add --assertion", err=True
+        )
 
 
 def _check_labels(gold: list[Document], predicted: list[Document]) -> None:

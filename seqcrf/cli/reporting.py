@@ -22,6 +22,12 @@ def top_option(meaning: str) -> Any:
     )
 
 
+def assertion_options(verb: Any) -> Any:
+    meaning = "Give the mentions attributes by rules, as `tag --assertion` does."
+    verb = click.option("--cues", metavar="FILE", help="The same, by this file's cues.")(verb)
+    return click.option("--assertion", is_flag=True, help=meaning)(verb)
+
+
 def show(
     result: Any, as_json: bool, html: str | None, text: str | None = None, **page: int
 ) -> None:

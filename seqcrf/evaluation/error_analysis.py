@@ -1,13 +1,14 @@
 """Each mention that is not exactly right, by kind of error and in its context."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
 from seqcrf.text.document import Document
-from seqcrf.text.scores import mentions, pair
+from seqcrf.text.normalise import fold
+from seqcrf.text.scores import mentions, notable_values, pair
 from seqcrf.text.span import Span
 
 MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL = KINDS = (
@@ -16,6 +17,7 @@ MISSED, SPURIOUS, WRONG_BOUNDARY, WRONG_LABEL = KINDS = (
     "wrong boundary",
     "wrong label",
 )
+WRONG_ATTRIBUTE = "wrong attribute"  # of a mention that is right, so it is not among those
 CONTEXT = 40  # characters on each side
 
 
@@ -45,8 +47,17 @@ class Error:
     predicted: Span | None
 
     @property
+    def sides(self) -> tuple[Span | None, Span | None]:
+        return self.gold, self.predicted
+
+    @property
+    def label(self) -> str:
+        """The gold one, if there is one."""
+        return next(span.label for span in self.sides if span)
+
+    @property
     def extent(self) -> tuple[int, int]:
-        spans = [span for span in (self.gold, self.predicted) if span]
+        spans = [span for span in self.sides if span]
         return min(span.start for span in spans), max(span.end for span in spans)
 
     @property
@@ -61,7 +72,8 @@ class Error:
     def _side(self, span: Span | None) -> dict[str, Any] | None:
         if span is None:
             return None
-        return {"start": span.start, "end": span.end, "label": span.label, "text": self.words(span)}
+        side = {"start": span.start, "end": span.end, "label": span.label, "text": self.words(span)}
+        return side | ({"attributes": span.attributes} if span.attributes else {})
 
     def to_dict(self) -> dict[str, Any]:
         sides = {"gold": self._side(self.gold), "predicted": self._side(self.predicted)}
@@ -73,6 +85,29 @@ class Error:
 def list_errors(gold: Iterable[Document], predicted: Iterable[Document]) -> list[Error]:
     """In text order. Every missed and every wrong mention is in at least one."""
     return [error for sides in pair(gold, predicted) for error in _errors_in(*sides)]
+
+
+def commonest(errors: Iterable[Error]) -> list[list[Error]]:
+    """In groups of the same kind, words and labels, whatever their case. The largest come first."""
+    groups: dict[tuple[Any, ...], list[Error]] = {}
+    for error in errors:
+        sides = (span and (fold(error.words(span)), span.label) for span in error.sides)
+        groups.setdefault((error.kind, *sides), []).append(error)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def attribute_errors(
+    gold: Iterable[Document], predicted: Iterable[Document], names: Collection[str]
+) -> list[Error]:
+    """The mentions that were found exactly, but differ in one of these attributes."""
+    errors = []
+    for truth, guess in pair(gold, predicted) if names else ():
+        wanted, found = mentions(truth), mentions(guess)
+        for key in sorted(wanted.keys() & found.keys()):
+            differing = notable_values(wanted[key]) ^ notable_values(found[key])
+            if any(name in names for name, _ in differing):
+                errors.append(Error(WRONG_ATTRIBUTE, truth, wanted[key], found[key]))
+    return errors
 
 
 def _errors_in(truth: Document, guess: Document) -> list[Error]:

@@ -5,17 +5,24 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from seqcrf.base.tabulation import Cell, Table, as_text
+from seqcrf.base.tabulation import Bar, Cell, Table, as_text
 from seqcrf.evaluation import measures
 from seqcrf.evaluation.bootstrap import RESAMPLES, Interval, intervals
 from seqcrf.evaluation.calibration import Calibration, calibration
-from seqcrf.evaluation.error_analysis import KINDS, Error, list_errors
+from seqcrf.evaluation.error_analysis import (
+    KINDS,
+    WRONG_LABEL,
+    Error,
+    attribute_errors,
+    commonest,
+    list_errors,
+)
 from seqcrf.evaluation.measures import Overlap
 from seqcrf.text.document import Document
 from seqcrf.text.scores import SHARES, Counts, Scores, counts_table, evaluate
 from seqcrf.text.span import Span
 
-_NONE = "(none)"
+_ROWS = 10  # of a list of the commonest
 
 
 def _shares(counts: Counts | Overlap) -> list[Cell]:
@@ -33,6 +40,7 @@ class Report:
     familiarity: dict[str, Counts] | None  # None without the training corpus
     calibration: Calibration | None  # None without confidences
     errors: list[Error]
+    attribute_errors: list[Error]
 
     @property
     def error_counts(self) -> dict[str, int]:
@@ -53,12 +61,26 @@ class Report:
             "calibration": self.calibration and asdict(self.calibration),
             "error_counts": self.error_counts,
             "errors": [error.to_dict() for error in self.errors],
+            "attribute_errors": [error.to_dict() for error in self.attribute_errors],
         }
+
+    @property
+    def headline(self) -> str:
+        exact = self.exact
+        interval = f" (95% interval {self.intervals['f1']})" if self.intervals else ""
+        return (
+            f"F1 {exact.f1:.4f}{interval}, precision {exact.precision:.4f}, "
+            f"recall {exact.recall:.4f}, by exact spans."
+        )
 
     def tables(self) -> dict[str, Table]:
         exact, tokens = self.exact, self.per_token
         tables = {
             "exact": exact.table("Exact spans"),
+            **exact.further_tables(),
+            "errors": self._kinds_table(),
+            "confusion": self._confusion_table(),
+            "errors_by_label": self._errors_by_label_table(),
             "intervals": self._intervals_table(),
             "measures": Table(
                 "By measure",
@@ -71,14 +93,12 @@ class Report:
                 f"Token accuracy, counting tokens outside mentions too: {self.token_accuracy:.4f}.",
             ),
             "per_token": counts_table("Per token", "label", tokens.by_label.items()),
-            "confusion": self._confusion_table(),
         }
         if self.familiarity:
             title = "Exact spans, by whether training had the same words as a mention"
             tables["familiarity"] = counts_table(title, "mentions", self.familiarity.items())
         if self.calibration:
             tables["calibration"] = _calibration_table(self.calibration)
-        tables["errors"] = Table("Errors", ("kind", "count"), list(self.error_counts.items()))
         return tables
 
     def _intervals_table(self) -> Table:
@@ -89,21 +109,40 @@ class Report:
         note = note if rows else "They need two documents or more."
         return Table("95% intervals, exact spans", ("measure", "low", "high"), rows, note)
 
+    def _kinds_table(self) -> Table:
+        counts = sorted(self.error_counts.items(), key=lambda pair: -pair[1])
+        rows: list[list[Cell]] = [[kind, n, Bar(n / (counts[0][1] or 1))] for kind, n in counts]
+        return Table("Errors", ("kind", "count", ""), rows)
+
     def _confusion_table(self) -> Table:
-        labels = [*self.exact.by_label, None]
-        rows: list[list[Cell]] = [
-            [gold or _NONE, *(self.confusion[gold, found] for found in labels)] for gold in labels
+        confused = [
+            (error.gold.label, error.predicted.label, error.kind)
+            for error in self.errors
+            if error.gold and error.predicted and error.gold.label != error.predicted.label
         ]
-        rows[-1][-1] = None
-        return Table(
-            "Confusion of mentions",
-            ["gold \\ predicted", *(label or _NONE for label in labels)],
-            rows,
-            f"{_NONE}: that side has no mention with the same offsets.",
-        )
+        pairs, kinds = Counter(each[:2] for each in confused), Counter(confused)
+        rows: list[list[Cell]] = [
+            [*labels, count, Bar(count / max(pairs.values())), kinds[*labels, WRONG_LABEL]]
+            for labels, count in pairs.most_common(_ROWS)
+        ]
+        columns = ("gold", "predicted", "count", "", "at the same offsets")
+        return Table("Commonest confusions", columns, rows, _commonest_of(_ROWS, len(pairs)))
+
+    def _errors_by_label_table(self) -> Table:
+        counts = Counter((error.label, error.kind) for error in self.errors)
+        totals = Counter(error.label for error in self.errors)
+        rows: list[list[Cell]] = [
+            [label, *(counts[label, kind] for kind in KINDS)]
+            for label, _ in totals.most_common(_ROWS)
+        ]
+        return Table("Errors by label", ("label", *KINDS), rows, _commonest_of(_ROWS, len(totals)))
 
     def __str__(self) -> str:
-        return as_text(self.tables().values())
+        return f"{self.headline}\n\n{as_text(self.tables().values())}"
+
+
+def _commonest_of(most: int, count: int) -> str:
+    return f"The commonest {most:,} of {count:,}." if most < count else ""
 
 
 def _calibration_table(found: Calibration) -> Table:
@@ -122,19 +161,19 @@ def errors_table(errors: list[Error], most: int) -> Table:
     def side(error: Error, span: Span | None) -> str:
         return f"{error.words(span)} ({span.label})" if span else ""
 
-    rows = [
+    groups = commonest(errors)
+    rows: list[list[Cell]] = [
         [
-            e.document.id,
+            1 + len(others),
             e.kind,
-            side(e, e.gold),
-            side(e, e.predicted),
+            *(side(e, span) for span in e.sides),
+            e.document.id,
             "{}[{}]{}".format(*e.context),
         ]
-        for e in errors[:most]
+        for e, *others in groups[:most]
     ]
-    note = f"The first {most:,} of {len(errors):,}." if most < len(errors) else ""
-    columns = ("document", "kind", "gold", "predicted", "context")
-    return Table("Errors in context", columns, rows, note)
+    columns = ("count", "kind", "gold", "predicted", "first in", "context")
+    return Table("Commonest errors", columns, rows, _commonest_of(most, len(groups)))
 
 
 def report(
@@ -145,8 +184,9 @@ def report(
 ) -> Report:
     """Every measure. With `training`, also scores on seen and on unseen mentions."""
     sides = list(gold), list(predicted)
+    exact = evaluate(*sides)
     return Report(
-        evaluate(*sides),
+        exact,
         intervals(*sides, seed=seed) if len(sides[0]) > 1 else None,
         measures.overlap(*sides),
         *measures.per_token(*sides),
@@ -154,4 +194,5 @@ def report(
         None if training is None else measures.recall_by_familiarity(*sides, training),
         calibration(*sides),
         list_errors(*sides),
+        attribute_errors(*sides, exact.attributes),
     )

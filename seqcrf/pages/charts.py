@@ -12,7 +12,7 @@ from seqcrf.evaluation.calibration import Calibration
 from seqcrf.pages.parts import note
 from seqcrf.text.markup import escape
 
-_BLUE, _ORANGE, _GREY = "#2166ac", "#d9730d", "#8c959f"
+_BLUE, _GREY = "#2166ac", "#8c959f"
 _LONGEST_NAME = 45
 _STYLE = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
@@ -48,17 +48,6 @@ def _name_rows(axes: Any, names: Sequence[str]) -> None:
     axes.set_yticks(range(len(names)), cut)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(axis="x")
-
-
-def bars(what: str, names: Sequence[str], values: Sequence[float]) -> str:
-    def draw(axes: Any) -> None:
-        colours = [_BLUE if value >= 0 else _ORANGE for value in values]
-        axes.barh(range(len(values)), values, 0.7, color=colours)
-        axes.axvline(0, color="black", linewidth=0.8)
-        axes.set_xlabel(what)
-        _name_rows(axes, names)
-
-    return _chart(what, (5.5, 0.5 + 0.25 * len(names)), draw)
 
 
 def ranges(

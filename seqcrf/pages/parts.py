@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from seqcrf.base.tabulation import Table, shown
+from seqcrf.base.tabulation import Bar, Cell, Table, shown
 from seqcrf.text.markup import escape
 
 
@@ -31,7 +31,17 @@ def grid(
     return f'<div class="wide"><table>{row("th", map(escape, columns))}{body}</table></div>'
 
 
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Bar):
+        return f'<span class="bar" style="width:{7 * cell.share:.2f}rem"></span>'
+    return escape(shown(cell))
+
+
 def table(given: Table, titled: bool = True) -> str:
-    cells = ([escape(shown(cell)) for cell in row] for row in given.rows)
+    cells = (map(_cell, row) for row in given.rows)
     body = grid(given.columns, cells, given.numeric) if given.rows else note("None.")
     return (heading(given.title) if titled else "") + body + note(given.note)
+
+
+def folded_table(given: Table, after_html: str = "") -> str:
+    return folded(escape(given.title), table(given, titled=False) + after_html)

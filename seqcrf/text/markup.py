@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from seqcrf.base.tabulation import harmless
-from seqcrf.text.span import Span
+from seqcrf.text.span import USUAL, Span
 
 Colours = dict[str, str]  # each label's style; it gains new labels, so that they keep it in a page
 
@@ -20,13 +20,13 @@ _SHADES = (  # each is used with every hue
     "background:hsl({0},30%,78%);outline:2px dotted #111",
 )
 _DEEPEST = 20  # of mentions inside one another
-_USUAL = {"negated": "no", "uncertain": "no", "temporality": "recent", "experiencer": "patient"}
 # Marks carry their own style, since a notebook has no style sheet of ours.
 _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:2"
 _MARK = "color:#111;padding:.1em .25em;border-radius:.25em"
 _LABEL = "font-size:.7em;font-weight:600;margin-left:.4em;user-select:none"
 _KEY = "display:inline-block;overflow-wrap:anywhere;margin:.25em .2em"
 _DETAIL = "font-weight:400"
+_FLAG = "background:#111;color:#fff;padding:0 .4em;border-radius:.6em"  # a negation must be seen
 
 
 def escape(text: str) -> str:
@@ -40,10 +40,15 @@ def notes(span: Span) -> list[str]:
     sure = "" if span.link_confidence is None else f"{span.link_confidence:.2f}"
     if span.identifier or span.name:
         parts.append(" ".join(filter(None, (span.identifier, span.name, sure))))
-    for key, value in (span.attributes or {}).items():
-        if _USUAL.get(key) != value:
-            parts.append(key if value == "yes" else f"{key}: {value}")
-    return parts
+    return parts + list(_attribute_notes(span).values())
+
+
+def _attribute_notes(span: Span) -> dict[str, str]:
+    return {
+        key: key if value == "yes" else f"{key}: {value}"
+        for key, value in (span.attributes or {}).items()
+        if USUAL.get(key) != value
+    }
 
 
 def _style(label: str, colours: Colours) -> str:
@@ -59,11 +64,17 @@ def mark(words: str, span: Span, colours: Colours) -> str:
 
 
 def _around(inner: str, span: Span, colours: Colours) -> str:
-    label, *rest = map(escape, notes(span))
-    details = "".join(f'<span style="{_DETAIL}"> · {each}</span>' for each in rest)
+    label, *rest = notes(span)
+    flags = [note for key, note in _attribute_notes(span).items() if key != "section"]
+    details = "".join(
+        f' <span style="{_FLAG}">{escape(each)}</span>'
+        if each in flags
+        else f'<span style="{_DETAIL}"> · {escape(each)}</span>'
+        for each in rest
+    )
     return (
         f'<mark style="{_style(span.label, colours)}">{inner}'
-        f'<small style="{_LABEL}">{label}{details}</small></mark>'
+        f'<small style="{_LABEL}">{escape(label)}{details}</small></mark>'
     )
 
 

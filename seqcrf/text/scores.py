@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import compress, takewhile
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, takewhile
 from operator import eq
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqcrf.base.errors import InputError
-from seqcrf.base.tabulation import Cell, Table
+from seqcrf.base.tabulation import TOP, Cell, Table, as_text
 from seqcrf.text.document import Document
 from seqcrf.text.gold import is_used, tidied
-from seqcrf.text.span import Span
+from seqcrf.text.span import USUAL, Span
 
 Key = tuple[int, int, str]  # start, end and label: what makes two mentions the same
 
 SHARES = ("precision", "recall", "F1")
+_COLUMNS = (*SHARES, "gold", "predicted", "correct")
+_NEGATIVE = ("", "no", "false")
 
 
 def _share(part: int, whole: int) -> float:
@@ -40,9 +42,23 @@ class Counts:
     def f1(self) -> float:
         return _share(2 * self.correct, self.gold + self.predicted)
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [self.precision, self.recall, self.f1, self.gold, self.predicted, self.correct]
+
     def to_dict(self) -> dict[str, Any]:
         names = ("precision", "recall", "f1", "gold", "predicted", "correct")
         return {name: getattr(self, name) for name in names}
+
+
+class ValueScores(NamedTuple):
+    """Of one value of an attribute, such as negated = yes."""
+
+    matched: Counts  # among the mentions that were found exactly
+    end_to_end: Counts  # among all: the mention and its value must both be right
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.matched.to_dict() | {"end_to_end": self.end_to_end.to_dict()}
 
 
 @dataclass(frozen=True)
@@ -52,30 +68,50 @@ class Scores(Counts):
     by_label: dict[str, Counts]
     documents: int
     accuracy: float | None = None  # the share of tokens tagged right, for per-token labels
+    attributes: dict[str, dict[str, ValueScores]] = field(default_factory=dict)  # by name, value
 
     def to_dict(self) -> dict[str, Any]:
+        attributes = {
+            name: {value: scores.to_dict() for value, scores in values.items()}
+            for name, values in self.attributes.items()
+        }
         return {
             **super().to_dict(),
             **({} if self.accuracy is None else {"accuracy": self.accuracy}),
             "documents": self.documents,
             "by_label": {label: counts.to_dict() for label, counts in self.by_label.items()},
+            **({"attributes": attributes} if attributes else {}),
         }
 
     def table(self, title: str = "") -> Table:
         note = "" if self.accuracy is None else f"token accuracy {self.accuracy:.4f}"
         return counts_table(title, "label", [*self.by_label.items(), ("overall", self)], note)
 
+    def further_tables(self) -> dict[str, Table]:
+        """Scores of what spans hold besides their labels, where both sides have it."""
+        tables = {"attributes": self._attributes_table()}
+        return {name: table for name, table in tables.items() if table.rows}
+
+    def _attributes_table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [name, value, *matched.cells, whole.f1]
+            for name, values in self.attributes.items()
+            for value, (matched, whole) in list(values.items())[:TOP]
+        ]
+        note = "Among the mentions found exactly. End to end, a missed or wrong mention counts too."
+        if any(len(values) > TOP for values in self.attributes.values()):
+            note += f" Each attribute's {TOP} commonest values; JSON has them all."
+        columns = ("attribute", "value", *_COLUMNS, "end-to-end F1")
+        return Table("Attributes", columns, rows, note)
+
     def __str__(self) -> str:
-        return str(self.table())
+        return as_text([self.table(), *self.further_tables().values()])
 
 
 def counts_table(
     title: str, first: str, rows: Iterable[tuple[str, Counts]], note: str = ""
 ) -> Table:
-    cells: list[list[Cell]] = [
-        [name, c.precision, c.recall, c.f1, c.gold, c.predicted, c.correct] for name, c in rows
-    ]
-    return Table(title, (first, *SHARES, "gold", "predicted", "correct"), cells, note)
+    return Table(title, (first, *_COLUMNS), [[name, *each.cells] for name, each in rows], note)
 
 
 def mentions(document: Document) -> dict[Key, Span]:
@@ -123,6 +159,49 @@ def tally(
     return Scores(gold.total(), predicted.total(), correct.total(), by_label, documents)
 
 
+def notable_values(span: Span) -> set[tuple[str, str]]:
+    """Its attributes in lower case. "no", or the usual value, is the same as no value."""
+    given = ((name.lower(), value.lower()) for name, value in (span.attributes or {}).items())
+    return {(name, value) for name, value in given if value not in (USUAL.get(name), *_NEGATIVE)}
+
+
+def _attribute_scores(pairs: list[tuple[Document, Document]]) -> dict[str, dict[str, ValueScores]]:
+    """Of the gold side's attributes, if the predictions have any. Commoner values come first."""
+    names, given = (
+        {
+            name.lower()
+            for each in pairs
+            for span in each[side].spans
+            for name in span.attributes or ()
+        }
+        for side in (0, 1)
+    )
+    if not (names and given):
+        return {}
+    gold, predicted, correct, gold_matched, predicted_matched = (
+        Counter[tuple[str, str]]() for _ in range(5)
+    )
+    for documents in pairs:
+        truth, guess = (
+            {key: notable_values(span) for key, span in mentions(each).items()}
+            for each in documents
+        )
+        gold.update(chain(*truth.values()))
+        predicted.update(chain(*guess.values()))
+        for key in truth.keys() & guess.keys():
+            gold_matched.update(truth[key])
+            predicted_matched.update(guess[key])
+            correct.update(truth[key] & guess[key])
+    found: dict[str, dict[str, ValueScores]] = {}
+    for each in sorted(gold | predicted, key=lambda each: (each[0], -gold[each], each[1])):
+        if each[0] in names:
+            found.setdefault(each[0], {})[each[1]] = ValueScores(
+                Counts(gold_matched[each], predicted_matched[each], correct[each]),
+                Counts(gold[each], predicted[each], correct[each]),
+            )
+    return found
+
+
 def evaluate(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
     """Score predictions. A mention that is listed twice counts once."""
     pairs = pair(gold, predicted)
@@ -131,7 +210,7 @@ def evaluate(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
         truth, guess = (mentions(each).keys() for each in documents)
         for labels, keys in (wanted, truth), (found, guess), (right, truth & guess):
             labels += [label for _, _, label in keys]
-    scores = tally(wanted, found, right, len(pairs))
+    scores = replace(tally(wanted, found, right, len(pairs)), attributes=_attribute_scores(pairs))
     if pairs and all(truth.per_token for truth, _ in pairs):
         return replace(scores, accuracy=scores.recall)
     return scores

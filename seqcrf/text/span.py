@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+# The values that say nothing notable of a mention.
+USUAL = {"negated": "no", "uncertain": "no", "temporality": "recent", "experiencer": "patient"}
+
 
 @dataclass(slots=True)
 class Span:

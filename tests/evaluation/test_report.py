@@ -8,11 +8,12 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, brier_score_loss, precision_recall_fscore_support
 
 import seqcrf
-from seqcrf import Document, InputError, Span
-from seqcrf.evaluation import measures
+from seqcrf import Document, InputError, Span, pages
+from seqcrf.evaluation import Counts, measures
 from seqcrf.evaluation.bootstrap import counts_by_document, intervals
 from seqcrf.evaluation.calibration import calibration
 from seqcrf.evaluation.error_analysis import list_errors
+from seqcrf.evaluation.report import errors_table
 
 TEXT = "Acute asthma and gout follow the flu with no rash today"
 
@@ -45,6 +46,42 @@ def test_each_measure_on_a_worked_example():
     assert found["calibration"]["expected_error"] == pytest.approx((0.1 + 0.55 + 0.5) / 4)
     expected = brier_score_loss([0, 1, 0, 0], [0.55, 1, 0.5, 0.1])
     assert found["calibration"]["brier"] == pytest.approx(expected)
+
+
+def test_the_commonest_errors_and_confusions_come_first():
+    gold = [GOLD, tagged(("rash", "S")), Document("2", "RASH", [Span(0, 4, "S")])]
+    found = seqcrf.report(gold, [FOUND, tagged(), Document("2", "RASH")])
+    assert errors_table(found.errors, 1).rows[0][:3] == [3, "missed", "rash (S)"]
+    assert [row[:3] for row in found.tables()["confusion"].rows] == [["D", "S", 1]]
+    assert found.tables()["errors_by_label"].rows == [["S", 3, 1, 0, 0], ["D", 0, 0, 1, 1]]
+    page = pages.page(found)
+    assert page.index("F1<b>0.200</b>") < page.index("<table>")
+
+
+def test_attributes_are_scored_on_a_worked_example():
+    def having(**words):
+        document = tagged(*((word, "D") for word in words))
+        for span, attributes in zip(document.spans, words.values(), strict=True):
+            span.attributes = attributes
+        return [document]
+
+    yes, no = {"negated": "yes"}, {"negated": "no", "section": "plan"}
+    gold = having(asthma=None, gout={"Negated": "Yes"}, flu=yes, rash=yes)
+    predicted = having(asthma=yes, gout=yes, flu=no, today=yes, Acute=yes)
+    found = seqcrf.report(gold, predicted)
+    assert found.exact.attributes == {"negated": {"yes": (Counts(2, 2, 1), Counts(3, 4, 1))}}
+    assert [error.gold.text for error in found.attribute_errors] == ["asthma", "flu"]
+    assert found.to_dict()["attributes"]["negated"]["yes"]["end_to_end"]["precision"] == 0.25
+    assert "end-to-end F1" in str(found.exact) and "wrong attribute: 2" in pages.page(found)
+    assert "attributes" not in seqcrf.evaluate(gold, [GOLD]).to_dict()
+
+
+def test_evaluate_scores_the_rules(run, tmp_path):
+    spans = [Span(11, 21, "problem", attributes={"negated": "yes"})]
+    seqcrf.write([Document("1", "She denies chest pain.", spans)], gold := tmp_path / "gold.jsonl")
+    found = json.loads(run("evaluate", "model.seqcrf", gold, "--assertion", "--json"))
+    assert found["attributes"]["negated"]["yes"]["correct"] == 1
+    assert "need a model" in run("evaluate", gold, gold, "--assertion", status=2)
 
 
 any_spans = st.lists(st.tuples(st.integers(0, 20), st.integers(1, 6), st.sampled_from("AB")))
@@ -109,5 +146,6 @@ def test_the_full_report_adds_to_the_plain_one(run):
     assert full["seen"]["gold"] + full["unseen"]["gold"] == plain["gold"]
     assert full["seen"]["recall"] > full["unseen"]["recall"]
     assert len(run(*evaluate).splitlines()) == len(plain["by_label"]) + 2
-    assert f"The first 3 of {len(full['errors'])}." in run(*evaluate, "--errors", 3)
+    assert "The commonest 3 of" in run(*evaluate, "--errors", 3)
+    assert run(*evaluate, "--full").startswith(f"F1 {plain['f1']:.4f} (95% interval")
     assert "also an input" in run(*evaluate, "--html", "test.jsonl", status=1)

@@ -15,7 +15,7 @@ import seqcrf
 from seqcrf import Document, InputError, Span, pages
 
 MARKUP = "<img src=/leak><script>document.title=1</script>\"'&amp;$\\x$糖"
-CHARTS = {"tagged": 0, "report": 1, "comparison": 2, "explanation": 1, "model": 1, "corpus": 0}
+CHARTS = {"tagged": 0, "report": 1, "comparison": 2, "explanation": 0, "model": 1, "corpus": 0}
 
 # Reads each page as the browser laid it out.
 PROBE = """<meta charset=utf-8><link rel=icon href=data:,><pre id=out></pre>%s<script>

@@ -7,6 +7,7 @@ import pytest
 import seqcrf
 from seqcrf import Document, InputError, Span
 from seqcrf.reference.crf import all_paths
+from seqcrf.reports.explanation.evidence import OTHER, source_of
 from seqcrf.reports.explanation.meanings import Meanings
 
 TEXT = "Atrial fibrillation (AF) was seen on an ECG. Her AF needs warfarin, zzyzx and β-blockers."
@@ -25,6 +26,40 @@ def test_terms_add_up_to_the_score_and_to_the_margin(rich_model):
     for reason in found.spans:
         assert reason.score - reason.runner_up_score == pytest.approx(reason.margin)
     assert "word[-1]=on" in [term.feature for term in found.tokens[8].terms]
+
+
+def test_kinds_of_evidence_add_up_to_the_margin(rich_model, full_model):
+    found = seqcrf.explain(rich_model, TEXT)
+    for reason in found.spans + found.tokens:
+        assert sum(each.amount for each in reason.evidence) == pytest.approx(reason.margin)
+    kinds = {each.kind for reason in found.spans for each in reason.evidence}
+    assert kinds >= {"the word", "its spelling", "similar words", "the neighbours", "the document"}
+    assert "the lexicon terms" in str(seqcrf.explain(full_model, "She has pneumonia."))
+    assert str(found).startswith(found.spans[0].heading) and "█" in str(found)
+    assert [name for name in full_model.plan if source_of(name).kind == OTHER] == []
+
+
+def test_a_mentions_own_words_are_not_its_neighbours(rich_model):
+    (reason,) = seqcrf.explain(rich_model, "She has chest pain.").spans
+    kinds = {(term.word, term.feature): term.kind for term in reason.terms}
+    assert kinds["pain", "word[-1]=chest"] == kinds["chest", "bigram=chest pain"] == "the word"
+    assert kinds["chest", "word[-1]=has"] == kinds["pain", "bigram=pain ."] == "the neighbours"
+
+
+def test_a_vectors_dimensions_are_one_row(rich_model):
+    (reason,) = seqcrf.explain(rich_model, "She has chest pain.").spans
+    rows = {(row[0], row[1]): row[2] for row in reason.table(10_000).rows}
+    own = [t.chosen for t in reason.terms if t.word == "pain" and t.feature.startswith("vector1=")]
+    assert len(own) == 16 and rows["pain", "vector1, all dimensions"] == f"{sum(own):+.3f}"
+    assert not any(feature.startswith("vector1=") for _, feature in rows)
+
+
+def test_attributes_are_explained_by_their_cues(run):
+    asked = ("explain", "model.seqcrf", "She denies chest pain.", "--assertion")
+    (span,) = json.loads(run(*asked, "--json"))["spans"]
+    grounds = {each["attribute"]: (each["value"], each["cue"]) for each in span["attributes"]}
+    assert grounds["negated"] == ("yes", "denies") and grounds["uncertain"] == ("no", None)
+    assert "the cue “denies”" in run(*asked)
 
 
 @pytest.mark.parametrize("text", ["severe chest pain", "on warfarin daily", "cough", "an ECG"])

@@ -11,11 +11,34 @@ def test_a_model(run, rich_model):
     assert found["losses"] == rich_model.history["losses"]
     assert found["settings"]["stopped"] == rich_model.history["stopped"]
     assert [row["role"] for row in found["inputs"]] == ["corpus"]
-    assert len(found["strongest features"]) == 2 * rich_model.chain.labels
-    strongest = max(abs(row["weight"]) for row in found["strongest features"])
-    assert strongest == abs(rich_model.weights.values).max()
+    assert len(found["strongest features"]) == 2 * (1 + len(rich_model.labels))
+    assert sum(row["weights"] for row in found["weights"]) == len(rich_model.weights.values)
     assert found["transitions"][0]["weight"] == rich_model.chain.transitions.max()
     assert "Strongest features" in run("inspect", "model.seqcrf")
+
+
+def test_fixed_weights_and_vectors_stand_apart_from_learnt_features(rich_model):
+    found = seqcrf.inspect(rich_model, top=30).to_dict()
+    fixed = {row["feature"]: (row["labels"], row["weight"]) for row in found["fixed weights"]}
+    assert fixed["repeat=whole"] == ("S-*", 1.25) and fixed["long form=no mention"] == ("O", 1)
+    extractor, weights = rich_model.scorer.extractor, rich_model.weights
+    names = [extractor.name(key, weights.strings) for key in weights.keys.tolist()]
+    sizes = abs(weights.matrix(rich_model.chain.labels).toarray()).max(axis=1)
+    single = {
+        n: s for n, s in zip(names, sizes, strict=True) if n not in fixed and n[:6] != "vector"
+    }
+    rows = found["strongest features"]
+    assert {row["feature"] for row in rows} <= single.keys()
+    assert max(abs(row["weight"]) for row in rows) == max(single.values())
+    assert [(row["label"], row["dimensions"]) for row in found["weights of vectors"]] == [
+        (label, 16) for label in ("O", *rich_model.labels)
+    ]
+
+
+def test_a_model_of_plain_tags(pos_model):
+    found = seqcrf.inspect(pos_model).to_dict()
+    assert {row["label"] for row in found["strongest features"]} == set(pos_model.labels)
+    assert "fixed weights" not in found
 
 
 def test_a_corpus_and_its_problems(tmp_path):

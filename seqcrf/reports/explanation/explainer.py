@@ -6,6 +6,7 @@ best labelling of the sentence that differs from the chosen one there.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,10 +15,16 @@ from scipy.sparse import csr_array
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
+from seqcrf.base.files import PathName
+from seqcrf.concepts.assertion.cues import Cues
 from seqcrf.crf import Sequences, forward_backward
 from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.groups import View
 from seqcrf.features.matrix import attribute_matrix
+from seqcrf.features.views import Views
 from seqcrf.model.tagger import Model
+from seqcrf.model.tagging import Tagging
+from seqcrf.reports.explanation.evidence import PRIOR, SIMILAR, detail_of, kind_of, source_of
 from seqcrf.reports.explanation.meanings import Meanings
 from seqcrf.reports.explanation.reasons import Explanation, Reason, Term
 from seqcrf.reports.explanation.rivals import Rival, rivals
@@ -47,9 +54,18 @@ class _Stretch(NamedTuple):
     rival: Rival | None
 
 
+class _Feature(NamedTuple):
+    name: str
+    template: str
+    view: View
+    value: str
+    meaning: list[str]
+
+
 class _Explainer:
     def __init__(self, model: Model, document: Document) -> None:
         batch, scores, self.path = model.scored([document])
+        self.batch = batch
         self._model, self._tokens, self._meanings = model, batch.tokens, Meanings(model)
         self._words, self._names = batch.tokens.words(), model.coding.labels
         self._scores = scores[:, : model.chain.labels].copy()
@@ -63,7 +79,9 @@ class _Explainer:
             for rival in rivals(self._scores[a:b], model.chain, self.path[a:b], a)
         ]
         self._attributes, self._weights, self._keys = weighted_attributes(model, batch)
-        self._features: dict[int, tuple[str, list[str]]] = {}  # by column, once described
+        self._features: dict[int, _Feature] = {}  # by column, once described
+        views = list({view for _, view in model.scorer.extractor.slots})
+        self._sources = dict(zip(views, Views(views).sources(batch), strict=True))
 
     def token(self, t: int) -> Reason:
         label, stretch = self._chosen[t], _Stretch(t, t + 1, self._rivals[t])
@@ -91,8 +109,26 @@ class _Explainer:
             self._score(chosen),
             self._score(other),
             over.rival.margin if over.rival else None,
-            partial(self._terms, over),
+            self._in_words(over) if over.rival else None,
+            partial(self._terms, range(first, last), over),
         )
+
+    def _in_words(self, over: _Stretch) -> str:
+        """A rival labelling, wherever it differs, as "severe [chest pain](problem)"."""
+        assert over.rival
+        coding, (_, first, labels) = self._model.coding, over.rival
+        path, last = self.path.copy(), first + len(labels)
+        path[first:last] = labels
+        first, last = min(first, over.first), max(last, over.last)
+        text, starts, ends = self._tokens.text, self._tokens.starts, self._tokens.ends
+        parts, at = list[str](), starts[first]
+        for a, b, kind in zip(*coding.decode(path), strict=True):
+            if a < last and b > first:
+                parts += text[at : starts[a]], f"[{text[starts[a] : ends[b - 1]]}]"
+                parts.append(f"({coding.kinds[kind]})")
+                at = ends[b - 1]
+        rest = text[at : ends[last - 1]]
+        return "".join(parts) + rest if parts else f"“{rest}” as no mention"
 
     def _label(self, t: int, rival: Rival | None) -> int:
         """Token t's, in a rival labelling or else in the chosen one."""
@@ -117,7 +153,7 @@ class _Explainer:
             score += self._scores.item(t, self._label(t, over.rival))
         return score
 
-    def _terms(self, over: _Stretch) -> Iterator[Term]:
+    def _terms(self, subject: range, over: _Stretch) -> Iterator[Term]:
         for t in range(over.first, over.last):
             own = slice(*self._attributes.indptr[t : t + 2])
             columns, values = self._attributes.indices[own], self._attributes.data[own]
@@ -125,31 +161,55 @@ class _Explainer:
             amounts = (values[:, None] * self._weights[columns[:, None], labels]).tolist()
             for column, (chosen, other) in zip(columns.tolist(), amounts, strict=True):
                 if chosen or other:
-                    name, meaning = self._feature(column)
-                    yield Term(self._words[t], name, chosen, other, meaning)
+                    yield self._term(subject, t, self._feature(column), chosen, other)
         for t, rival_pair in self._steps(over).items():
             pairs = (self._chosen[t - 1], self._chosen[t]), rival_pair
             names = dict.fromkeys(f"{self._names[i]} → {self._names[j]}" for i, j in pairs)
             chosen, other = map(self._model.chain.transitions.item, pairs)
-            yield Term(self._words[t], f"step {', not '.join(names)}", chosen, other, [])
+            yield Term(self._words[t], f"step {', not '.join(names)}", chosen, other, [], PRIOR)
 
-    def _feature(self, column: int) -> tuple[str, list[str]]:
+    def _term(self, subject: range, t: int, feature: _Feature, chosen: float, other: float) -> Term:
+        """Of a feature at token t. `subject` is the tokens that are explained."""
+        name, template, view, value, meaning = feature
+        read = self._sources[view].item(t)
+        inside = read in subject and (template != "bigram" or read + 1 in subject)
+        kind = kind_of(template, view, inside, self._model.knowledge.lexicons)
+        word = self._words[read]
+        near = self._meanings.near(template, word) if kind == SIMILAR and not meaning else meaning
+        detail = detail_of(template, view, kind, word, value, ", ".join(near[:3]))
+        vector = name.rpartition("=")[0] if source_of(template).dense else ""
+        return Term(self._words[t], name, chosen, other, meaning, kind, detail, vector)
+
+    def _feature(self, column: int) -> _Feature:
         if column not in self._features:
-            self._features[column] = self._meanings.describe(self._keys.item(column))
+            key, model = self._keys.item(column), self._model
+            name, meaning = self._meanings.describe(key)
+            parts = model.scorer.extractor.parts(key, model.weights.strings)
+            self._features[column] = _Feature(name, *parts, meaning)
         return self._features[column]
 
 
-def explain(model: Model, text: str | Document) -> Explanation:
-    """A reason for each mention that the model finds in this text, and for each token's label."""
+def explain(
+    model: Model, text: str | Document, assertion: bool = False, cues: PathName | Cues | None = None
+) -> Explanation:
+    """A reason for each mention that the model finds in this text, and for each token's label.
+
+    `assertion` and `cues` are as for `Model.tag`.
+    """
     size = len(text.text if isinstance(text, Document) else text)
     if size > MOST_CHARACTERS:
         raise InputError(
             f"the text has more than {MOST_CHARACTERS:,} characters; explain a part at a time"
         )
-    document = model.tag(text)
+    tagging = Tagging.of(assertion, cues)
+    document = model.tag(text, cues=tagging.cues)
     if not document.text.strip():
         raise InputError("there is no text to explain; give a sentence or a short document")
     explainer = _Explainer(model, document)
-    first, last, _ = model.coding.decode(explainer.path)
+    first, last, _ = mentions = model.coding.decode(explainer.path)
     spans = list(map(explainer.span, first.tolist(), last.tolist(), document.spans))
+    # Each step that follows decoding gives its own grounds, which `Reason.summary` shows.
+    if spans and (step := model.assertion(tagging)):
+        grounds = step.grounds(explainer.batch, mentions, document.spans)
+        spans = [replace(each, attributes=own) for each, own in zip(spans, grounds, strict=True)]
     return Explanation(document, spans, list(map(explainer.token, range(len(explainer.path)))))

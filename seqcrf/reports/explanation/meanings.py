@@ -1,10 +1,10 @@
-"""A few words that give a reader the sense of a cluster."""
+"""A few words that give a reader the sense of a cluster or a vector."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seqcrf.base.arrays import Ints
+from seqcrf.base.arrays import Floats, Ints
 from seqcrf.features.templates import subject_of
 from seqcrf.model.contents import words_of
 from seqcrf.model.tagger import Model
@@ -60,9 +60,26 @@ class Meanings:
             words, codes = self._spellings[name]
             return [words[row] for row in np.flatnonzero(codes == number)[: self._count]]
         space = _space(clusters, name)
-        words, matrix = space.words, space.matrix
-        # Vectors have length 1, and a sequence's centre opens with its embedding half.
-        centre = clusters.centres[name][number, : matrix.shape[1]]
-        remoteness = -np.einsum("ij,j->i", matrix[:_COMMON_WORDS], centre)  # too small for BLAS
+        # A sequence's centre opens with its embedding half.
+        return self.along(space, clusters.centres[name][number, : space.matrix.shape[1]])
+
+    def space(self, template: str) -> "Vectors | None":
+        """The word vectors whose dimensions are this template's values, if they are."""
+        clusters, number = self._model.knowledge.clusters, template.removeprefix("vector")
+        return clusters.spaces[int(number) - 1] if clusters and number.isdigit() else None
+
+    def near(self, template: str, word: str) -> list[str]:
+        """The other words that are nearest to this one among those vectors."""
+        if (template, word) not in self._known:
+            space, found = self.space(template), []
+            if space and (row := space.rows([word])[0]) >= 0:
+                found = [w for w in self.along(space, space.matrix[row]) if w != space.words[row]]
+            self._known[template, word] = found
+        return self._known[template, word]
+
+    def along(self, space: "Vectors", direction: Floats) -> list[str]:
+        """The common words whose vectors, which have length 1, point most this way."""
+        common = space.matrix[:_COMMON_WORDS]
+        remoteness = -np.einsum("ij,j->i", common, direction)  # too small for BLAS
         count = min(self._count, len(remoteness))
-        return [words[row] for row in np.argpartition(remoteness, range(count))[:count]]
+        return [space.words[row] for row in np.argpartition(remoteness, range(count))[:count]]

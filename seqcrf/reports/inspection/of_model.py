@@ -1,14 +1,13 @@
-"""How a model was made, and its strongest weights."""
+"""How a model was made, and what it holds."""
 
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
 from seqcrf.base.tabulation import Cell, Table
+from seqcrf.concepts.assertion.classifier import Classifier
 from seqcrf.model.contents import strings_of
 from seqcrf.model.tagger import Model
-from seqcrf.reports.explanation.meanings import Meanings
+from seqcrf.reports.inspection.of_weights import weight_tables
 from seqcrf.reports.inspection.result import FACTS, LOSS, Inspection
 
 
@@ -35,10 +34,6 @@ def inspect_model(model: Model, top: int) -> Inspection:
     facts = {
         "labels": model.labels,
         "merged into": model.merge_labels,
-        "span attribute": {
-            each.name: list(filter(None, each.values))
-            for each in (model.classifier.attributes if model.classifier else ())
-        },
         "weights": len(model.weights.values),
         **history,
         "iterations": len(losses) - 1 if losses else None,
@@ -56,38 +51,24 @@ def inspect_model(model: Model, top: int) -> Inspection:
         _records("Inputs", inputs),
         *([_records("Dev trials", trials)] if trials else []),
         Table(LOSS, ("iteration", "loss"), [[i, losses[i]] for i in marks if 0 <= i < len(losses)]),
-        _strongest_features(model, top),
-        _transitions(model, top),
+        *weight_tables(model, top),
+        # Then a table for each step that follows decoding, if the model has it.
+        *([_attributes(model.classifier, top)] if model.classifier else []),
     ]
     return Inspection("model", tables, losses)
+
+
+def _attributes(classifier: Classifier, top: int) -> Table:
+    pairs = zip(classifier.kinds, classifier.strings, strict=True)
+    features = [f"{kind}: {string}".rstrip(": ") for kind, string in pairs]
+    rows: list[list[Cell]] = []
+    for name, labels, values, weights in classifier.attributes:
+        for value, own in zip(values, weights.T - weights.mean(axis=1), strict=True):
+            best = [features[i] for i in (-own).argsort(kind="stable")[:top] if own[i] > 0]
+            rows.append([name, value or "(none)", ", ".join(labels), "; ".join(best)])
+    return Table("Learnt attributes", ("attribute", "value", "of labels", "favoured by"), rows)
 
 
 def inspect_strings(model: Model) -> Inspection:
     rows: list[list[Cell]] = list(map(list, strings_of(model)))
     return Inspection("model", [Table("Strings", ("place", "string"), rows)])
-
-
-def _strongest_features(model: Model, top: int) -> Table:
-    weights, meanings = model.weights, Meanings(model)
-    rows: list[list[Cell]] = []
-    for number, label in enumerate(model.coding.labels):
-        (own,) = (weights.labels == number).nonzero()
-        sizes = abs(weights.values[own])
-        if len(own) > top:  # sorts only those that can be shown
-            own = own[sizes >= np.partition(sizes, -top)[-top]]
-        for entry in own[np.argsort(-abs(weights.values[own]), kind="stable")[:top]]:
-            key = weights.keys[weights.bounds.searchsorted(np.int32(entry), "right") - 1]
-            name, meaning = meanings.describe(int(key))
-            rows.append([label, name, float(weights.values[entry]), ", ".join(meaning)])
-    width = None if any(row[-1] for row in rows) else -1
-    columns = ("label", "feature", "weight", "cluster's words")
-    return Table("Strongest features", columns[:width], [row[:width] for row in rows])
-
-
-def _transitions(model: Model, top: int) -> Table:
-    steps, names = model.chain.transitions, model.coding.labels
-    allowed = sorted(np.argwhere(np.isfinite(steps)).tolist(), key=lambda p: -steps[p[0], p[1]])
-    ends = allowed[:top] + allowed[top:][-top:]
-    rows: list[list[Cell]] = [[names[i], names[j], float(steps[i, j])] for i, j in ends]
-    note = f"The most and least favoured of {len(allowed):,} that are allowed."
-    return Table("Transitions", ("from", "to", "weight"), rows, note)
