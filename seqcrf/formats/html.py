@@ -23,7 +23,7 @@ th{border-bottom:2px solid #aab2bb}
 .number{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}
 .note{color:#57606a;font-size:.85rem}img{max-width:100%;display:block;margin:1rem 0}
 details{margin:.4rem 0}details>:not(summary){margin-left:1rem}summary{cursor:pointer}
-details[open]{margin-bottom:1.2rem}tr:has(.bar) td:first-child{white-space:nowrap}
+details[open]{margin-bottom:1.2rem}td:first-child{white-space:nowrap}
 .bar{display:inline-block;height:.8em;background:#2166ac}.number .bar{background:#d9730d}
 td:has(.bar){padding-inline:0}td.number:has(.bar){border-right:1px solid #57606a}
 .scores{display:flex;flex-wrap:wrap;gap:1rem 3rem}

@@ -86,11 +86,12 @@ def _errors(groups: list[list[Error]], colours: Colours) -> str:
 
 def _in_context(error: Error, span: Span | None, colours: Colours) -> str:
     text, (start, end) = error.document.text, error.extent
-    start, end = max(start - CONTEXT, 0), end + CONTEXT
-    if span is None:
-        before, words, after = map(escape, error.context)
-        inner = f"{before}<u>{words}</u>{after}"
-    else:
-        marked = mark(error.words(span), span, colours)
-        inner = escape(text[start : span.start]) + marked + escape(text[span.end : end])
-    return "…" * (start > 0) + inner + "…" * (end < len(text))
+    first, last = (span.start, span.end) if span else (start, end)
+    before, after = text[max(start - CONTEXT, 0) : first], text[last : end + CONTEXT]
+    if start > CONTEXT:
+        before = "…" + before.split(" ", 1)[-1]  # no half words
+    if end + CONTEXT < len(text):
+        after = after.rsplit(" ", 1)[0] + "…"
+    words = text[first:last]
+    marked = mark(words, span, colours) if span else f"<u>{escape(words)}</u>"
+    return escape(before) + marked + escape(after)
