@@ -13,7 +13,8 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints, bounds_of, owners_of, ranges
 from seqcrf.lexicons.acronyms import ACRONYM_LETTERS
-from seqcrf.lexicons.source import MAIN, SCOPES
+from seqcrf.lexicons.names import Names
+from seqcrf.lexicons.source import EXACT, MAIN, SCOPES
 from seqcrf.lexicons.variants import spell, without_possessives, word_orders
 from seqcrf.native.tables import StringTable
 from seqcrf.text.tokeniser import Tokeniser
@@ -123,15 +124,17 @@ def _grow(pieces: Ints, lengths: Ints, size: int) -> tuple[Ints, Ints, Ints]:
     return np.concatenate([np.arange(size), piece]), children, ends
 
 
-def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie]:
-    """The vocabulary, its counts (terms that hold a word, end in it, are it), and the trie."""
+def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie, Names]:
+    """The vocabulary, its counts (terms that hold a word, end in it, are it), trie and names."""
     words = _Words()
     batches = [_analyse(forms, numbers, words) for forms, numbers in _spelt_out(terms)]
     size = len(words.vocabulary)
     uses = zip(*(each.uses for each in batches), strict=True)
     counts = np.stack([np.bincount(np.concatenate(each), minlength=size) for each in uses], 1)
     length, group, entry, capitals, rank = np.concatenate([each.terms for each in batches]).T
-    piece, children, node = _grow(np.concatenate([each.pieces for each in batches]), length, size)
+    pieces = np.concatenate([each.pieces for each in batches])
+    piece, children, node = _grow(pieces, length, size)
+    names = Names.of(pieces, length, entry, group, MAIN - rank // 2, capitals).where(rank % 2 == 0)
 
     # Acronyms come first, then the best scope, then the file's order. One of each kind is enough.
     kind = (node * (group.max(initial=0) + 1) + group) * (ACRONYM_LETTERS + 1) - capitals
@@ -139,4 +142,22 @@ def build(terms: Iterable[NumberedTerm]) -> tuple[StringTable, Ints, Trie]:
     best = order[np.diff(kind[order], prepend=-ACRONYM_LETTERS - 1) != 0]
     senses = bounds_of(np.bincount(node[best], minlength=len(piece)))
     arrays = (piece, children, senses, group[best], entry[best], capitals[best])
-    return words.vocabulary, counts.astype(np.int32), Trie(*(a.astype(np.int32) for a in arrays))
+    trie = Trie(*(each.astype(np.int32) for each in arrays))
+    return words.vocabulary, counts.astype(np.int32), trie, names
+
+
+def names_in(trie: Trie) -> Names:
+    """The terms that the trie can give back: one concept for each, of no known scope."""
+    parents = np.concatenate([np.full(trie.children[0], -1), owners_of(trie.children)])
+    levels = [owners_of(trie.senses)]
+    owners = [np.arange(len(trie.entry))]
+    while len(levels[-1]) and len(levels) <= MAX_TERM_PIECES:
+        above = parents[levels[-1]]
+        levels.append(above[above >= 0])
+        owners.append(owners[-1][above >= 0])
+    sense, nodes = np.concatenate(owners[::-1]), np.concatenate(levels[::-1])
+    words = trie.piece[nodes[sense.argsort(kind="stable")]]
+    lengths = np.bincount(sense, minlength=len(trie.entry))
+    return Names.of(
+        words, lengths, trie.entry, trie.group, np.full(len(lengths), EXACT), trie.capitals
+    )

@@ -1,9 +1,9 @@
-import json
 import random
 
 import numpy as np
 import pytest
 
+from seqcrf.base import archive
 from seqcrf.lexicons import trie
 from seqcrf.lexicons.acronyms import EVERYDAY
 from seqcrf.lexicons.lexicon import Lexicon
@@ -187,12 +187,10 @@ def stored():
     return lexicon_of(("lung cancer", "a", "C1", True), ("ALL", "b", "C2", True)).to_tree()
 
 
-def test_round_trip(stored):
-    plain = {
-        key: value.copy() if isinstance(value, np.ndarray) else json.loads(json.dumps(value))
-        for key, value in stored.items()
-    }
-    lexicon = Lexicon.from_tree(plain)
+def test_round_trip(stored, tmp_path):
+    archive.write(stored, tmp_path / "lexicon")
+    lexicon = Lexicon.from_tree(archive.read(tmp_path / "lexicon"))
+    assert lexicon.preferred.listed() == ["lung cancer", "ALL"]
     tokens = Tokeniser().split(["all lung cancers, ALL"])
     assert rows(lexicon, tokens) == [(1, 3, "a", "C1"), (4, 5, "b", "C2")]
     assert (lexicon.name, lexicon.word_counts(["cancer"]).tolist()) == ("test", [[1, 1, 0]])
@@ -200,11 +198,11 @@ def test_round_trip(stored):
 
 def test_a_missing_short_or_mistyped_part_is_refused(stored):
     for key, value in stored.items():
-        wrong = [None, 3]
+        wrong = [3] if key == "names" else [None, 3]
         if isinstance(value, np.ndarray):
             wrong += [value[:-1], value[:0], value.astype(float), value[None]]
         for each in wrong:
-            with pytest.raises(ValueError, match=r"array|list"):
+            with pytest.raises(ValueError, match=r"array|list|in place of"):
                 Lexicon.from_tree({**stored, key: each})
 
 

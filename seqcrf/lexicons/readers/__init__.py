@@ -61,7 +61,8 @@ def read_lexicon(path: PathName, name: str | None = None) -> Lexicon:
     place = Path(path).absolute()
     name = name or (Path(place.stem) if place.suffix.lower() == ".gz" else place).stem
     with Bar(f"Reading {name}") as bar:
-        lexicon = Lexicon.from_terms(name, chain.from_iterable(_batches(read_terms(path), bar)))
+        terms = chain.from_iterable(_batches(read_terms(path, log := ReadingLog()), bar))
+        lexicon = Lexicon.from_terms(name, terms, log)
     if len(lexicon) == 0:
         raise InputError("this lexicon holds no terms in use; give one term a line", path)
     return lexicon

@@ -38,6 +38,8 @@ def read(path: Path, lines: Lines, log: ReadingLog) -> Iterator[Term]:
         if tag.startswith("["):
             if is_term and obsolete:
                 log.left_out["obsolete concepts"] += 1
+            elif names[:1] == [("All", MAIN)]:  # HPO's; it would match the word in any text
+                log.left_out["root concepts called All"] += 1
             elif is_term:
                 yield from ((text, "", identifier, scope) for text, scope in names)
                 log.aliases |= dict.fromkeys(aliases, identifier)
