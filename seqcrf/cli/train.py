@@ -9,7 +9,7 @@ import click
 from seqcrf.base.files import expand
 from seqcrf.base.settings import FEW_DOCUMENTS
 from seqcrf.base.tabulation import shown
-from seqcrf.cli.training_options import check_output, training_options
+from seqcrf.cli.training_options import check_output, named_files, training_options
 from seqcrf.features.groups import GROUPS
 from seqcrf.formats import Reading
 
@@ -26,7 +26,7 @@ _NOTICES = {
 
 
 @click.command("train")
-@click.argument("corpus", nargs=-1, required=True, metavar="CORPUS...")
+@click.argument("corpus", nargs=-1, metavar="[CORPUS]...")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--dev", metavar="CORPUS", help="Choose c1 and c2 by F1 on this corpus.")
 @click.option(
@@ -40,25 +40,41 @@ _NOTICES = {
     metavar="MODEL",
     help="Update this model with the corpus, or go on from a checkpoint.",
 )
+@click.option(
+    "--terminology",
+    "terminologies",
+    multiple=True,
+    callback=named_files,
+    metavar="[LABEL=]FILE",
+    help="Link mentions to this lexicon's concepts.  [default: each --lexicon with identifiers]",
+)
 @training_options
 def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: Any) -> None:
-    """Train a tagger on a labelled corpus, and save it as one file."""
+    """Train a tagger on a labelled corpus, and save it as one file.
+
+    With no corpus, the model tags each term of --lexicon LABEL=FILE as LABEL. With no corpus and
+    --start, that model gains such lists, or another --terminology, and is not trained again.
+    """
     started = time.perf_counter()
-    check_output(output, [*corpus, options["dev"]], options)
+    terminologies = [path for _, path in options["terminologies"]]
+    check_output(output, [*corpus, options["dev"], *terminologies], options)
     if any(map(os.path.isdir, corpus)):  # a folder may hold its test set too
         click.echo(f"Reading {_some([path.name for path in expand(corpus)])}.", err=True)
     from seqcrf.model.training import train
 
     checkpoint = Path(f"{output}.checkpoint")
     try:
-        model = train(corpus, **vars(reading), checkpoint=checkpoint, **options)
+        model = train(corpus or None, **vars(reading), checkpoint=checkpoint, **options)
     except KeyboardInterrupt:
         if checkpoint.exists():
             click.echo(f"To go on: seqcrf train CORPUS --start {checkpoint} -o {output}", err=True)
         raise
     model.save(output)
     checkpoint.unlink(missing_ok=True)
-    click.echo(_summary(model), err=True)
+    if corpus:
+        click.echo(_summary(model), err=True)
+    for line in _terminologies(model):
+        click.echo(line, err=True)
     click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
 
 
@@ -85,6 +101,18 @@ def _summary(model: "Model") -> str:
         f"after {len(history['losses']) - 1} iterations, {history['stopped']}.",
     ]
     return "\n".join(lines)
+
+
+def _terminologies(model: "Model") -> Iterator[str]:
+    for each in model.terminologies:
+        name, labels = shown(each.lexicon.name), _some([k for k, own in each.fits.items() if own])
+        if each.listed:
+            codes = "with" if each.lexicon.has_identifiers else "without"
+            yield f"Tags the {len(each.lexicon):,} forms in {name} as {labels}, {codes} codes."
+        elif labels:
+            yield f"Links {labels} to the {each.entries:,} concepts of {name}."
+        else:
+            yield f"No label fits the terms of {name}; to link one, add --terminology LABEL=FILE."
 
 
 def _kept_out(history: dict[str, Any]) -> Iterator[str]:

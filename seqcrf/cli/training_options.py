@@ -13,7 +13,7 @@ from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.model.options import Options
 
 
-def _named(_: Any, __: Any, given: tuple[str, ...]) -> list[tuple[str | None, str]]:
+def named_files(_: Any, __: Any, given: tuple[str, ...]) -> list[tuple[str | None, str]]:
     """Each [NAME=]FILE as (name, file). A file's own name may hold an equals sign."""
     parts = [(each, *each.partition("=")) for each in given]
     return [
@@ -30,7 +30,7 @@ def _option(field: Field[Any]) -> Callable[..., Any]:
         type=click.IntRange(facts["least"]) if "least" in facts else facts.get("type"),
         default=field.default,
         multiple=facts.get("several", False),
-        callback=_named if facts["metavar"] == "[NAME=]FILE" else None,
+        callback=named_files if facts["metavar"] == "[NAME=]FILE" else None,
         metavar=facts["metavar"],
         help=facts["help"],
     )

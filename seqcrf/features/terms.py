@@ -70,13 +70,3 @@ class Terms:
         owners, uses = (each.copy() for each in counts.nonzero())
         sizes = np.minimum(np.log2(counts[owners, uses]).astype(np.int64), _SIZES - 1)
         return Marks(uses * _SIZES + sizes, owners)
-
-    def identifiers(self, batch: Batch, first: Ints, last: Ints) -> dict[int, str]:
-        """For each i where tokens first[i]..last[i] are a term that has one, its identifier."""
-        matches = batch.once(self.matches)
-        wanted, held = first << 32 | last, matches.first << 32 | matches.last
-        order = held.argsort(kind="stable")
-        places = held[order].searchsorted(wanted)
-        (spans,) = (np.append(held[order], -1)[places] == wanted).nonzero()
-        names = map(self.lexicon.identifier, matches.entry[order[places[spans]]].tolist())
-        return {span: name for span, name in zip(spans.tolist(), names, strict=True) if name}

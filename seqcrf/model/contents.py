@@ -26,6 +26,8 @@ def words_of(model: Model) -> list[str]:
     clusters, pos = model.knowledge.clusters, model.knowledge.pos
     words.update(*(space.words for space in (clusters.spaces if clusters else ())))
     words.update(model.classifier.words() if model.classifier else ())
+    for terminology in model.terminologies:
+        words.update(*(each.phrase.split() for each in terminology.memory.mentions))
     return sorted(words.union(words_of(pos) if isinstance(pos, Model) else ()))
 
 
@@ -34,7 +36,7 @@ def strings_of(model: Model, inside: str = "") -> Iterator[tuple[str, str]]:
     tree = to_tree(model) | {"pos": None, "origin": None}
     pairs = [("word pairs", value) for name, value in attributes_of(model) if name == "bigram"]
     found = [*_in_tree(tree, ""), *pairs]
-    for lexicon in model.knowledge.lexicons:
+    for lexicon in [*model.knowledge.lexicons, *(each.lexicon for each in model.terminologies)]:
         found += ((f"lexicon {lexicon.name}", each) for each in lexicon.strings())
     yield from ((inside + place, each) for place, each in dict.fromkeys(found))
     for place, part in ("pos", model.knowledge.pos), ("origin", model.origin):

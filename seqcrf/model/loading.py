@@ -19,6 +19,8 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.base.version import VERSION
 from seqcrf.concepts.assertion.classifier import Classifier
+from seqcrf.concepts.linking import storing
+from seqcrf.concepts.linking.terminology import Terminology
 from seqcrf.crf import Chain
 from seqcrf.features.extractor import MOST_SLOTS
 from seqcrf.features.groups import Plan
@@ -80,6 +82,20 @@ def _from_tree(tree: Tree) -> Model:
         dict(checked_value(tree["history"], dict)),
         _inner(tree["origin"]),
         Classifier.from_tree(learnt) if learnt else None,
+        _terminologies(tree, knowledge.lexicons, coding),
+    )
+
+
+def _terminologies(
+    tree: Tree, lexicons: tuple[Lexicon, ...], coding: Coding
+) -> tuple[Terminology, ...]:
+    """A file without this part links any label to any group of its lexicons."""
+    if "terminologies" in tree:
+        return tuple(storing.from_tree(t, lexicons) for t in checked_parts(tree["terminologies"]))
+    return tuple(
+        Terminology(each, {kind: list(range(len(each.groups))) for kind in coding.kinds})
+        for each in lexicons
+        if each.has_identifiers
     )
 
 

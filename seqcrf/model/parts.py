@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from seqcrf.concepts.assertion.classifier import Classifier
+from seqcrf.concepts.linking.terminology import Terminology
 from seqcrf.crf import Chain
 from seqcrf.features.groups import Plan
 from seqcrf.features.knowledge import Knowledge
@@ -24,7 +25,14 @@ class Parts:
     history: dict[str, Any] = field(default_factory=dict)  # how it was made
     origin: "Parts | None" = None  # only in the checkpoint of an update: the model being updated
     classifier: Classifier | None = None  # of its corpus's attributes, such as negation
+    terminologies: tuple[Terminology, ...] = ()  # to link to; the lists to report come first
 
     @property
     def labels(self) -> list[str]:
-        return list(self.coding.kinds)
+        """The CRF's, and then any others that its lists have."""
+        listed = (label for each in self.lists for label in each.fits)
+        return list(dict.fromkeys([*self.coding.kinds, *listed]))
+
+    @property
+    def lists(self) -> list[Terminology]:
+        return [each for each in self.terminologies if each.listed]

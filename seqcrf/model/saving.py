@@ -5,6 +5,7 @@ import numpy as np
 from seqcrf.base import archive
 from seqcrf.base.archive import Tree
 from seqcrf.base.files import PathName
+from seqcrf.concepts.linking import storing
 from seqcrf.model.parts import Parts
 
 FORMAT = 2
@@ -18,7 +19,7 @@ def to_tree(model: Parts) -> Tree:
     allowed, knowledge = np.isfinite(model.chain.transitions), model.knowledge
     return {
         "history": model.history,
-        "kinds": model.labels,
+        "kinds": list(model.coding.kinds),
         "per_token": model.coding.per_token,
         "merge_labels": model.merge_labels,
         "joiners": model.tokeniser.joiners,
@@ -29,6 +30,7 @@ def to_tree(model: Parts) -> Tree:
         "weights": vars(model.weights),
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
         "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
+        "terminologies": [storing.to_tree(t, knowledge.lexicons) for t in model.terminologies],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Parts) else None,
         "span_attributes": model.classifier and model.classifier.to_tree(),
         "origin": model.origin and to_tree(model.origin),

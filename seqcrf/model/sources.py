@@ -25,7 +25,7 @@ WINDOWS = (2, 5)
 _SMALL_TEXT = 1_000_000  # tokens; in less, few words reach word2vec's usual minimum count
 _HUGE_TEXT = 200_000_000  # in more, one epoch is enough, as in De Vine et al.
 
-_PUBLISHED = ("vectors", "lexicon", "pos", "vocabulary")  # roles of files that hold no notes
+_PUBLISHED = ("vectors", "lexicon", "terminology", "pos", "vocabulary")  # hold no notes
 
 
 @dataclass
@@ -47,14 +47,24 @@ def listed(given: Any) -> list[Any]:
     return list(given) if several else [given]
 
 
+def named(lexicons: Any) -> list[tuple[str | None, Any]]:
+    """Lexicons or their files, each with its name if a mapping or a pair gives one."""
+    given = listed(lexicons.items() if isinstance(lexicons, Mapping) else lexicons)
+    return [each if isinstance(each, tuple) else (None, each) for each in given]
+
+
+def lexicon_of(given: PathName | Lexicon, name: str | None) -> Lexicon:
+    return given if isinstance(given, Lexicon) else read_lexicon(given, name)
+
+
 def fingerprints(role: str, given: Iterable[Any]) -> list[dict[str, Any]]:
     """The SHA-256 of each file among what was given. A note's file may be named for its patient, so
     a name is recorded only if the file was named itself, and is not one of several texts."""
-    named = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
-    shown = named if len(named) == 1 or role in _PUBLISHED else []
+    paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    shown = paths if len(paths) == 1 or role in _PUBLISHED else []
     return [
         {"role": role, "name": path.name if path in shown else None, "sha256": file_checksum(path)}
-        for path in expand(named)
+        for path in expand(paths)
         if path.is_file()
     ]
 
@@ -81,12 +91,10 @@ def gather(options: Options, start: Model | None = None) -> Sources:
     texts, spaces, lexicons, pos = (
         listed(options.text),
         listed(options.vectors),
-        options.lexicons,
+        named(options.lexicons),
         options.pos,
     )
-    given = listed(lexicons.items() if isinstance(lexicons, Mapping) else lexicons)
-    named = [each if isinstance(each, tuple) else (None, each) for each in given]
-    roles = {"text": texts, "vectors": spaces, "lexicon": [each for _, each in named]}
+    roles = {"text": texts, "vectors": spaces, "lexicon": [each for _, each in lexicons]}
     roles |= {"pos": listed(pos), "vocabulary": listed(options.vocabulary)}
     sources = Sources(inputs=[each for role in roles.items() for each in fingerprints(*role)])
     if pos is not None:
@@ -95,8 +103,7 @@ def gather(options: Options, start: Model | None = None) -> Sources:
             raise InputError(
                 "the POS model finds mentions; give one trained on a plain tag for each token"
             )
-    for name, each in named:
-        sources.lexicons.append(each if isinstance(each, Lexicon) else read_lexicon(each, name))
+    sources.lexicons = [lexicon_of(each, name) for name, each in lexicons]
     if options.vocabulary is not None:
         terms = start.knowledge.lexicons if start else tuple(sources.lexicons)
         sources.vocabulary = _vocabulary(options.vocabulary, options.encoding, terms)

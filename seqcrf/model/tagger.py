@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain as chained
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.concepts.assertion.step import Assertion
 from seqcrf.concepts.given import copy_of, located
-from seqcrf.concepts.identifiers import Identifiers
+from seqcrf.concepts.listed import with_listed
 from seqcrf.concepts.step import Step
 from seqcrf.crf import Sequences, forward_backward, viterbi
 from seqcrf.features.batch import Batch, Mentions, WordTypes
@@ -31,6 +31,9 @@ from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
 from seqcrf.text.tokeniser import Tokens
 
+if TYPE_CHECKING:
+    from seqcrf.concepts.linking.linker import Linker
+
 BATCH_CHARACTERS = 150_000
 PASSAGE_CHARACTERS = 100_000, 1_000_000  # the least, with many labels, and the most
 WORD_CACHE_BYTES = 100 << 20
@@ -45,7 +48,6 @@ class Model(Parts):
     def __post_init__(self) -> None:
         extractor = Extractor(self.plan, self.knowledge.templates())
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
-        self.steps: list[Step] = [Identifiers(self.knowledge.terms)] if self.knowledge.terms else []
         self._types, self._cached_bytes = WordTypes(), 0
         # With very many labels, more characters of new words would outgrow the whole cache.
         self._room = 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1)
@@ -129,6 +131,15 @@ class Model(Parts):
         self._cached_bytes += added
         return batch
 
+    @cached_property
+    def linker(self) -> "Linker | None":
+        """The step that gives spans their concepts, if it has any to give."""
+        if not any(each.lexicon.has_identifiers for each in self.terminologies):
+            return None
+        from seqcrf.concepts.linking.linker import Linker  # SciPy is slow to import
+
+        return Linker(self.terminologies, self.labels)
+
     def assertion(self, tagging: Tagging) -> Assertion | None:
         """The last step, if spans are to have attributes."""
         usual_tokens = not (self.tokeniser.joiners or self.coding.per_token)
@@ -138,7 +149,8 @@ class Model(Parts):
     def _run_steps(
         self, tagging: Tagging, batch: Batch, mentions: Mentions, spans: list[Span]
     ) -> None:
-        for step in filter(None, [*self.steps, self.assertion(tagging)]) if spans else ():
+        steps: list[Step | None] = [self.linker, self.assertion(tagging)]
+        for step in filter(None, steps) if spans else ():
             step(batch, mentions, spans)
 
     def _tag_batch(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
@@ -174,9 +186,11 @@ class Model(Parts):
             mentioning = batch.once(_sentences).holding(first)
             pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
             confidences = span_marginals(scores, pairs, path, first, last)
-        spans = spans_of(batch.tokens, mentions, self.coding.kinds, confidences)
+        if lists := self.lists:
+            mentions, confidences = with_listed(batch, mentions, confidences, lists, self.labels)
+        spans = spans_of(batch.tokens, mentions, self.labels, confidences)
         self._run_steps(tagging, batch, mentions, spans)
-        cuts = first.searchsorted(batch.tokens.documents).tolist()
+        cuts = mentions.first.searchsorted(batch.tokens.documents).tolist()
         per_token = self.coding.per_token
         return [
             Document(each.id, each.text, spans[start:end], each.sentences, per_token, each.meta)

@@ -12,14 +12,14 @@ from seqcrf.base.files import PathName, Paths
 from seqcrf.base.settings import TAGGER_PENALTY, Penalty
 from seqcrf.concepts.assertion import learning
 from seqcrf.features import groups
-from seqcrf.model import updating
+from seqcrf.model import linking, updating
 from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
 from seqcrf.model.loading import load
 from seqcrf.model.merging import Merging
 from seqcrf.model.options import Options
-from seqcrf.model.sources import fingerprints, gather, listed
+from seqcrf.model.sources import fingerprints, gather, listed, named
 from seqcrf.model.tagger import Model
 from seqcrf.text import gold
 from seqcrf.text.document import Document
@@ -33,12 +33,13 @@ _SPARSE_C1 = 0.1
 
 
 def train(
-    documents: GivenCorpus,
+    documents: GivenCorpus | None = None,
     *,
     dev: GivenCorpus | None = None,
     features: str | Iterable[str] | None = None,
     start: PathName | Model | None = None,
     checkpoint: PathName | None = None,
+    terminologies: Any = None,
     **keywords: Any,
 ) -> Model:
     """Train a tagger on documents, or on the files and folders that hold them.
@@ -48,10 +49,25 @@ def train(
     `lexicons` and `pos` each turn on their features, unless `features` names the groups. `start` is
     a model to update with these documents. A long run keeps the model so far at `checkpoint`, which
     as `start`, with the same documents, goes on with the run.
+
+    Mentions are linked to `terminologies`, or else to the `lexicons` that have identifiers. With no
+    documents nothing is trained: the model, or `start`, tags each term of `lexicons={label: file}`.
     """
     options = Options(**keywords)
     options = replace(options, text=listed(options.text), vectors=listed(options.vectors))
     earlier = start if start is None or isinstance(start, Model) else load(start)
+    if documents is None:
+        if dev or features or options.text or options.vectors or options.pos:
+            raise InputError(
+                "dev, features, text, vectors and pos need a labelled corpus; give one"
+            )
+        return linking.without_corpus(earlier, options, terminologies)
+    before = earlier.terminologies if earlier else ()
+    if earlier and "features" not in earlier.history:  # it has only lists, which become features
+        lexicons = [*(each.lexicon for each in before), *named(options.lexicons)]
+        options, earlier, before = replace(options, lexicons=lexicons), None, ()
+    elif earlier and before:
+        earlier = replace(earlier, terminologies=())
     if earlier:
         options, chosen = (
             updating.inherited(options, earlier, features),
@@ -73,6 +89,8 @@ def train(
     if beginning and options.min_documents is None:
         options = replace(options, min_documents=beginning.min_documents)
     attributed = learning.with_attributes(labelled)
+    given, terminology_inputs = linking.read("terminology", terminologies)
+    to_link = labelled if given or before or options.lexicons else []
     if origin:
         labelled, unmarked = updating.with_unmarked_kinds(labelled, origin, options.threads)
         record = {"updates": origin.history.get("updates", 0) + 1, "labels_kept": unmarked}
@@ -83,14 +101,14 @@ def train(
     held_out, dev_inputs = read_corpus("dev", dev, options, merging)
     if dev is not None and not any(document.spans for document in held_out):
         raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
-    inputs += dev_inputs + (updating.inputs_of(earlier) if earlier else [])
+    inputs += dev_inputs + terminology_inputs + (updating.inputs_of(earlier) if earlier else [])
 
     def finish(model: Model, origin: Model | None = None) -> Model:
         model.history |= record | {"inputs": inputs + sources.inputs}
         model.history["merged"] = sorted(merging.labels)
         model.merge_labels, model.origin = merging.into, origin
         model.classifier = classifier or (earlier.classifier if earlier else None)
-        return model
+        return replace(model, terminologies=linked) if linked else model
 
     with Checkpoint(checkpoint, lambda model: finish(model, origin)) as keep:
         sources = gather(options, earlier)
@@ -100,6 +118,9 @@ def train(
             sources.vocabulary,
             origin.classifier if origin else None,
         )
+        resumes = bool(beginning and beginning.resumes)
+        linked = linking.trained(to_link, given, sources, options, before, resumes)
+        del to_link
         fitter = Fitter(corpus, chosen, sources, options, start=beginning)
         del corpus  # its tokens take as much memory as the optimiser
         penalties = _penalties(options, beginning.penalty if beginning else TAGGER_PENALTY)

@@ -4,7 +4,7 @@ The tagger in `released/` has every group of features, and was trained on a few 
 """
 
 import gzip
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
@@ -20,7 +20,7 @@ def test_a_released_tagger(number, tmp_path):
     (tmp_path / "model").write_bytes(gzip.decompress(packed))
     model = seqcrf.load(tmp_path / "model")
     for expected in seqcrf.read(RELEASED / f"format-{number}.jsonl"):
-        found = list(map(astuple, model.tag(expected.text).spans))
+        found = [astuple(replace(s, link_confidence=None)) for s in model.tag(expected.text).spans]
         assert found == [pytest.approx(astuple(span), abs=1e-6) for span in expected.spans]
 
 

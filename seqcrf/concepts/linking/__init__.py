@@ -1,0 +1,1 @@
+"""Linking: which concept of a terminology a mention names. docs/linking.md gives the method."""
