@@ -1,19 +1,15 @@
 import os
 import sys
-from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from itertools import chain, islice
 
 import click
 
-from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import STANDARD_STREAM, check_writable
-from seqcrf.base.progress import counted
 from seqcrf.cli.options import reading_options, scheduler_option, threads_option, to_option
 from seqcrf.formats import Reading
 from seqcrf.formats.dispatch.table import FORMATS
-from seqcrf.text.document import Document
+from seqcrf.formats.dispatch.writing import Destination
 
 
 def _show_cues(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -76,8 +72,9 @@ def command(
     if len(inputs) == 1 and " " in inputs[0] and not os.path.exists(inputs[0]):
         remedy = "check the name, or pipe text in: echo TEXT | seqcrf tag MODEL"
         raise InputError(f"no such file or folder; {remedy}", inputs[0])
-    from seqcrf.model.bulk import tag_files, tagged
+    from seqcrf.model.bulk import tag_files
     from seqcrf.model.loading import load
+    from seqcrf.model.streaming import Tagger, tag_into
     from seqcrf.model.tagging import Tagging
 
     if keep_spans and n_best:
@@ -111,9 +108,11 @@ def command(
             click.echo("Type or paste text, then press Ctrl-D.", err=True)
         if not output and sys.stdout.isatty():
             target_format = target_format or "highlight"
-        found = tagged(model, errors.documents(names, reading), n_best, threads, tagging)
-        found = counted("Tagging", found) if output else found
-        losses = formats.write(found, output, target_format, inputs=names)
+        tagger, destination = (
+            Tagger(model, tagging, n_best),
+            Destination(output, target_format, names),
+        )
+        losses = tag_into(tagger, names, reading, destination, threads, errors.report)
     if losses:
         click.echo(f"Not kept in this format: {losses}.", err=True)
     if errors.failures:
@@ -125,13 +124,6 @@ class _Errors:
 
     def __init__(self) -> None:
         self.failures = 0
-
-    def documents(self, inputs: Sequence[str], reading: Reading) -> Iterator[Document]:
-        stream = formats.stream(inputs, on_error=self.report, **vars(reading))
-        first = list(islice(stream, 1))
-        if self.failures and not first:  # an empty result must not replace a good file
-            sys.exit(1)
-        return chain(first, stream)
 
     def report(self, error: InputError) -> None:
         self.failures += 1

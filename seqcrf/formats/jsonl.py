@@ -6,8 +6,8 @@ from typing import IO, Any
 
 from seqcrf.formats import label_studio
 from seqcrf.formats.common import meta
-from seqcrf.formats.common.shapes import expect, json_values
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.shapes import expect, is_spread_over_lines, json_values, values_in
+from seqcrf.formats.common.source import FilledLine, Flaw, Source, shown
 from seqcrf.formats.common.span_lists import SpanReader, is_declined, key_among, to_item
 from seqcrf.formats.common.target import Losses, free_name
 from seqcrf.text.document import Document, Sentence
@@ -22,16 +22,31 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False)
 _SEPARATORS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-def read(source: Source) -> Iterator[Document]:
-    count, spans = 0, SpanReader(source.left_out)
-    for line, value in json_values(source):
+def read(source: Source, lines: Iterable[FilledLine] | None = None) -> Iterator[Document]:
+    """Given `lines`, only those are read."""
+    spans = SpanReader(source.left_out)
+    for line, number, record in _records(source, lines):
+        if is_declined(record):
+            source.left_out.add('records whose "answer" is "reject" or "ignore"')
+        else:
+            yield from source.parse(line, _document, record, source.numbered(number), source, spans)
+
+
+def _records(source: Source, lines: Iterable[FilledLine] | None) -> Iterator[tuple[int, str, Any]]:
+    """Each with its line and its number, which in JSON Lines depends on no other line's content."""
+    if is_spread_over_lines(source):
+        for number, (line, record) in enumerate(_flattened(json_values(source)), 1):
+            yield line, str(number), record
+        return
+    for number, line, text in lines or source.filled_lines():
+        for place, (_, record) in enumerate(_flattened(values_in(source, text, line)), 1):
+            yield line, f"{number}.{place}" if place > 1 else str(number), record
+
+
+def _flattened(values: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    for line, value in values:
         for record in value if isinstance(value, list) else [value]:
-            count += 1
-            if is_declined(record):
-                source.left_out.add('records whose "answer" is "reject" or "ignore"')
-            else:
-                name = source.numbered(count)
-                yield from source.parse(line, _document, record, name, source, spans)
+            yield line, record
 
 
 def _document(record: Any, default_id: str, source: Source, spans: SpanReader) -> Document:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from seqcrf.formats.common.source import Source
+from seqcrf.formats.common.source import FilledLine, Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
@@ -12,10 +12,9 @@ def read_text(source: Source) -> Iterator[Document]:
     yield from source.parse(None, Document, source.name, source.text())
 
 
-def read_lines(source: Source) -> Iterator[Document]:
-    for number, line in source.lines():
-        if line.strip():
-            yield from source.parse(number, Document, source.numbered(number), line)
+def read_lines(source: Source, lines: Iterable[FilledLine] | None = None) -> Iterator[Document]:
+    for _, number, line in lines or source.filled_lines():
+        yield from source.parse(number, Document, source.numbered(number), line)
 
 
 def write_text(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:

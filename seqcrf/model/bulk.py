@@ -8,9 +8,10 @@ Small files are tagged many at a time, which is what makes the tagger fast.
 import io
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,11 +29,13 @@ from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.formats.dispatch.writing import write_stream
 from seqcrf.model import saving
 from seqcrf.model.loading import load
+from seqcrf.model.streaming import Tagger
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
+from seqcrf.native.processes import FEWEST_ITEMS, spread
 from seqcrf.text.document import Document
 
-_BATCH_FILES, _BATCH_BYTES = 1_000, 2_000_000  # so a kill costs at most this much, or one file
+_BATCH_FILES, _BATCH_BYTES = 250, 400_000  # so a kill costs at most this much, or one file
 
 
 @dataclass
@@ -99,10 +102,23 @@ def tag_files(
     tagging = Tagging.of(**options)
     asked = vars(reading), to, n_best, tagging.recipe()
     recipe = checksum(code_checksum(), saving.to_tree(model), *asked)
-    tagger = _BatchTagger(model, recipe, folder, reading, to, n_best, threads, tagging)
-    outcomes = (each for _, done in scheduling.run(tagger, batches, scheduler) for each in done)
+    work = _BatchTagger(Tagger(model, tagging, n_best), recipe, folder, reading, to, threads)
+    results: Generator[list[_Outcome], None, None]
+    if scheduler is None and sum(map(len, batches)) > 2 * len(batches) >= 2 * FEWEST_ITEMS:
+        results = spread(replace(work, threads=1), batches, threads)
+    else:  # large files, or few: the cores share each
+        results = (done for _, done in scheduling.run(work, batches, scheduler))
+    try:
+        with closing(results):
+            outcomes = counted("Tagging", chain.from_iterable(results), len(named))
+            return _tallied(outcomes, folder, on_error)
+    finally:
+        files.remove_drafts(os.path.join(folder, name) for name in named)
+
+
+def _tallied(outcomes: Iterable[_Outcome], folder: Path, on_error: OnError | None) -> Tally:
     tally, left_out, latest = Tally(), Losses(), []
-    for outcome in counted("Tagging", outcomes, len(named)):
+    for outcome in outcomes:
         tally.skipped += outcome.skipped
         tally.failed += bool(outcome.errors)
         tally.tagged += not (outcome.skipped or outcome.errors)
@@ -113,26 +129,8 @@ def tag_files(
         for error in outcome.errors:
             report(error, on_error)
     Receipts(folder).settle(latest)
-    files.remove_drafts(os.path.join(folder, name) for name in named)
     say_left_out(left_out)
     return tally
-
-
-def tagged(
-    model: Model,
-    documents: Iterable[Document],
-    n_best: int | None,
-    threads: int | None,
-    tagging: Tagging,
-) -> Iterator[Document]:
-    """Each document tagged, or with `n_best` that many times, with rank and probability."""
-    if not n_best:
-        yield from model.tag_many(documents, threads, **vars(tagging))
-        return
-    for document in documents:
-        for rank, (each, chance) in enumerate(model.n_best(document, n_best, **vars(tagging)), 1):
-            fields = each.meta.get("fields", {}) | {"rank": rank, "probability": chance}
-            yield replace(each, meta=each.meta | {"fields": fields})
 
 
 def _outputs(inputs: files.Paths, folder: Path, suffix: str) -> dict[str, listing.Input]:
@@ -174,14 +172,12 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
 
 @dataclass(frozen=True)
 class _BatchTagger:
-    model: Model
+    tagger: Tagger
     recipe: str  # a checksum of all that an output depends on besides its input
     folder: Path
     reading: Reading
     to: str
-    n_best: int | None
     threads: int | None
-    tagging: Tagging
 
     def __call__(self, jobs: list[_Job]) -> list[_Outcome]:
         outcomes = list(map(self._begun, jobs))
@@ -229,14 +225,12 @@ class _BatchTagger:
                     owners.append(each)
                     yield document
 
-        if self.n_best:  # a document then gives any number of results
+        if self.tagger.n_best:  # a document then gives any number of results
             for each in outcomes:
-                for result in tagged(
-                    self.model, documents([each]), self.n_best, self.threads, self.tagging
-                ):
+                for result in self.tagger(documents([each]), self.threads):
                     yield each, result
         else:
-            for result in tagged(self.model, documents(outcomes), None, self.threads, self.tagging):
+            for result in self.tagger(documents(outcomes), self.threads):
                 yield owners.popleft(), result
 
     def _draft(self, outcome: _Outcome, documents: Iterable[Document]) -> None:

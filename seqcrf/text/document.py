@@ -1,7 +1,10 @@
 """What every reader yields and every writer takes."""
 
-from collections.abc import Container
+import copyreg
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field, replace
+from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from seqcrf.text.span import Span
@@ -33,6 +36,15 @@ class Document:
         from seqcrf.text.markup import render
 
         return render(self.text, self.spans, {})
+
+
+def _as_call(fields: Callable[[Any], tuple[Any, ...]], value: Any) -> tuple[type, tuple[Any, ...]]:
+    return type(value), fields(value)
+
+
+# Worker processes send many of these, and a class with slots is otherwise slow to pickle.
+for _class in Document, Span:
+    copyreg.pickle(_class, partial(_as_call, attrgetter(*_class.__dataclass_fields__)))
 
 
 def merged(document: Document, label: str | None, kept: Container[str] = ()) -> Document:

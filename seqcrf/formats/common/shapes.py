@@ -41,17 +41,19 @@ def expect(value: Any, shape: Any, name: str) -> Any:
     return value
 
 
+def is_spread_over_lines(source: Source) -> bool:
+    return bool(_SPREAD_OVER_LINES.match(source.head))
+
+
 def json_values(source: Source) -> Iterator[tuple[int, Any]]:
     """Each value and its line: a value a line, streamed, or indented JSON, read whole."""
-    if _SPREAD_OVER_LINES.match(source.head):
-        yield from _decode(source, source.text(), 1)
-        return
-    for number, line in source.lines():
-        yield from _decode(source, line.removeprefix("\ufeff"), number)
+    for line, text in [(1, source.text())] if is_spread_over_lines(source) else source.lines():
+        yield from values_in(source, text, line)
 
 
-def _decode(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]:
-    start = end = 0
+def values_in(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]:
+    """The same for some text that starts on this line of the source."""
+    start = end = int(text.startswith("\ufeff"))
     first_line = line
     while visible := _VISIBLE.search(text, end):
         line += text.count("\n", start, visible.start())

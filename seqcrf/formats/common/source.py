@@ -19,6 +19,7 @@ MAX_CHARACTERS = 100_000_000  # in a document, a line, or a JSON file that is no
 BLOCK = 1 << 16  # characters read at a time; the first block decides the format
 
 OnError = Callable[[InputError], object]
+FilledLine = tuple[int, int, str]  # its number among those that are not blank, and among all
 
 _BINARY_FORMATS = ("xlsx", "parquet")  # their readers open the file themselves
 _MISREAD_MARKS = ("ï»¿", "ÿþ", "þÿ")  # byte-order marks, as a one-byte encoding shows them
@@ -56,7 +57,7 @@ class Source:
         if self.head.startswith(_MISREAD_MARKS):
             raise self.error(f"this is Unicode, not {reading.encoding}; leave out --encoding")
 
-    def numbered(self, number: int) -> str:
+    def numbered(self, number: int | str) -> str:
         """An id for a document that has none."""
         return str(number) if self.is_stdin else f"{self.name}-{number}"
 
@@ -94,6 +95,10 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number, from 1, and its text without the line end."""
         return enumerate(chain.from_iterable(map(split_lines, self.line_blocks())), 1)
+
+    def filled_lines(self) -> Iterator[FilledLine]:
+        filled = (each for each in self.lines() if each[1] and not each[1].isspace())
+        return ((count, *each) for count, each in enumerate(filled, 1))
 
     def text(self) -> str:
         if self._is_all_head:

@@ -1,7 +1,8 @@
 """Files and folders to documents."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
@@ -33,7 +34,7 @@ def stream(
     """
     reading, listed = checked(Reading(format, encoding, text_column, id_column)), inputs(paths)
     some_annotated = any(each.partners for each in listed)
-    return (_marked(*each, some_annotated) for each in _read_all(listed, reading, on_error))
+    return (marked(*each, some_annotated) for each in _read_all(listed, reading, on_error))
 
 
 def read(
@@ -52,7 +53,7 @@ def read(
     reading = checked(Reading(format, encoding, text_column, id_column))
     found = list(_read_all(inputs(paths), reading, None))
     some_annotated = any(document.spans for document, _ in found)
-    return [_marked(*each, some_annotated) for each in found]
+    return [marked(*each, some_annotated) for each in found]
 
 
 def checked(reading: Reading) -> Reading:
@@ -63,7 +64,7 @@ def checked(reading: Reading) -> Reading:
     return reading
 
 
-def _marked(document: Document, format: str, some_annotated: bool) -> Document:
+def marked(document: Document, format: str, some_annotated: bool) -> Document:
     """Plain text among annotated documents is one that nobody has annotated yet."""
     if some_annotated and format in PLAIN:
         document.annotated = False
@@ -84,25 +85,29 @@ def say_left_out(left_out: Losses) -> None:
         logging.getLogger("seqcrf").warning("Not read: %s.", left_out)
 
 
+def documents_of(source: Source, format: str) -> Iterator[Document]:
+    if (reader := FORMATS[format].read) is None:
+        raise source.error("HTML is written, not read; save its text, or use --from text")
+    return reader(source)
+
+
 def read_file(
-    file: Input, reading: Reading, on_error: OnError | None, left_out: Losses
-) -> Iterator[tuple[Document, str]]:
+    file: Input,
+    reading: Reading,
+    on_error: OnError | None,
+    left_out: Losses,
+    reader: Callable[[Source, str], Iterator[Any]] = documents_of,
+) -> Iterator[tuple[Any, str]]:
     """Each document, and the file's format. `left_out` gains what documents cannot hold."""
     try:
         with opened(file.path, reading, on_error) as source:
             source.left_out, format = left_out, reading.format or detect(source, file.partners)
-            for document in documents_of(source, format):
+            for document in reader(source, format):
                 yield document, format
     except InputError as error:
         report(error, on_error)
     except OSError as error:
         report(InputError(f"{error.strerror or error}", error.filename or file.path), on_error)
-
-
-def documents_of(source: Source, format: str) -> Iterator[Document]:
-    if (reader := FORMATS[format].read) is None:
-        raise source.error("HTML is written, not read; save its text, or use --from text")
-    return reader(source)
 
 
 def read_gold_and_predicted(

@@ -23,7 +23,6 @@ from seqcrf.formats import (
     xlsx,
 )
 from seqcrf.formats.common.folders import FilesOf
-from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
@@ -34,19 +33,20 @@ _BIOC, _SHEET = f"{_SPANS} title_end bioc", f"{_SPANS} fields"
 
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Source], Iterator[Document]] | None = None
+    read: Callable[..., Iterator[Document]] | None = None
     write: Callable[[Iterable[Document], IO[Any], Losses], None] | None = None
     suffixes: str = ""
     holds: str = ""  # fields of Document and Span, and keys of meta
     # A format that is a folder gives, in place of `write`, a document's files by their suffixes.
     files: FilesOf | None = None
     binary: bool = False  # then `write` takes a stream of bytes
+    by_line: bool = False  # then `read` may be given some lines, and outputs may be joined
 
 
 FORMATS = {
     "text": Format(plain.read_text, plain.write_text, ".txt", "id annotated"),
-    "lines": Format(plain.read_lines, plain.write_lines, ".lines", "annotated"),
-    "jsonl": Format(jsonl.read, jsonl.write, ".jsonl .ndjson .json", EVERYTHING),
+    "lines": Format(plain.read_lines, plain.write_lines, ".lines", "annotated", by_line=True),
+    "jsonl": Format(jsonl.read, jsonl.write, ".jsonl .ndjson .json", EVERYTHING, by_line=True),
     "pubtator": Format(
         pubtator.read,
         pubtator.write,

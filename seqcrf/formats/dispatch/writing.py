@@ -50,19 +50,37 @@ def write(
     else it is JSON Lines. An existing file is replaced only once the new one is whole, and never if
     it is among `inputs`, the files and folders that the documents come from.
     """
-    target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
-    chosen, losses = FORMATS[_format_for(target, format)], Losses()
-    read = _files_read(inputs, target) if target and target.exists() else []
-    if chosen.files:
-        if not target:
+    return Destination(path, format, inputs).write(documents)
+
+
+class Destination:
+    """Where `write` writes, and in which format."""
+
+    def __init__(
+        self, path: files.PathName | None, format: str | None, inputs: files.Paths
+    ) -> None:
+        self.target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
+        self.format = FORMATS[_format_for(self.target, format)]
+        exists = self.target and self.target.exists()
+        self._read = _files_read(inputs, self.target) if self.target and exists else []
+        if self.format.files and not self.target:
             raise InputError(f"{format} is a folder of files; name one with -o")
-        with _encodable():
-            write_folder(_checked(documents, chosen, losses), target, chosen.files, losses, read)
-        return losses
-    if target:
-        files.check_writable(target, read)
-    with _output(target, chosen.binary) as out:
-        return write_stream(documents, out, chosen)
+        if self.target and not self.format.files:
+            files.check_writable(self.target, self._read)
+
+    def write(self, documents: Iterable[Document]) -> Losses:
+        if self.target and self.format.files:
+            documents = _checked(documents, self.format, losses := Losses())
+            with _encodable():
+                write_folder(documents, self.target, self.format.files, losses, self._read)
+            return losses
+        with _output(self.target, self.format.binary) as out:
+            return write_stream(documents, out, self.format)
+
+    def join(self, texts: Iterable[str]) -> None:
+        """Write what `write_stream` has made of some documents, and of the next, and so on."""
+        with _output(self.target, False) as out, _encodable():
+            out.writelines(texts)
 
 
 def write_stream(documents: Iterable[Document], out: IO[Any], format: Format) -> Losses:
