@@ -26,7 +26,8 @@ def read(source: Source) -> Iterator[Document]:
     if not any(map(any, names)):
         return
     if (at := headers.header_row(names, source.reading)) is None:
-        raise tables.no_text_column(source, next(filter(any, names)))
+        error = tables.no_text_column(source, next(filter(any, names)))
+        raise InputError(f"{error}. Only the first sheet is read, so put the table there")
     header = names[at]
     padded = ((n, cells + [None] * (len(header) - len(cells))) for n, cells in chain(first, rows))
     yield from tables.read_rows(source, header, islice(padded, at + 1, None))

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 from seqcrf.text.document import Document
 from seqcrf.text.span import trimmed
@@ -21,8 +22,8 @@ def is_used(documents: Sequence[Document]) -> list[bool]:
 def tidied(documents: Sequence[Document], known: Iterable[str] = ()) -> list[Document]:
     """With no white space at the ends of mentions, and one spelling of each label.
 
-    Labels that differ only in letter case, spaces or underscores take their `known` spelling, or
-    else their commonest. Plain tags for each token are left alone.
+    Labels that differ only in letter case, Unicode form, spaces or underscores take their `known`
+    spelling, or else their commonest. Plain tags for each token are left alone.
     """
     spellings = _respelt(documents, list(known))
     return [each if each.per_token else _tidied(each, spellings) for each in documents]
@@ -49,7 +50,7 @@ def _respelt(documents: Sequence[Document], known: list[str]) -> dict[str, str]:
 
 
 def _loosely(label: str) -> str:
-    return _SPACING.sub(" ", label).strip().casefold()
+    return _SPACING.sub(" ", normalize("NFKC", label)).strip().casefold()
 
 
 def _tidied(document: Document, spellings: dict[str, str]) -> Document:

@@ -2,8 +2,8 @@
 
 A table has a row for each document or, with start, end and label columns, for each mention. Then a
 document's later rows repeat its id, and leave its text blank or repeat it. With a `link_confidence`
-column, `name` is a concept's, and later columns are a span's attributes.
-Any others are fields of the document.
+column, `name` is a concept's, and later columns are a span's attributes. So are `negated`
+and the like, wherever they stand. Any others are fields of the document.
 """
 
 import json
@@ -21,7 +21,7 @@ from seqcrf.formats.common.source import Flaw, Source, shown
 from seqcrf.formats.common.span_lists import SpanReader, as_attribute, lists_spans
 from seqcrf.formats.common.target import free_name
 from seqcrf.text.document import Document
-from seqcrf.text.span import Span
+from seqcrf.text.span import USUAL, Span
 
 COLUMNS = ["id", "text", "start", "end", "label", "mention", "identifier", "confidence"]
 LINK_COLUMNS = ["name", "link_confidence"]
@@ -64,18 +64,22 @@ class _Table:
         if reading.id_column and self.id is None:
             message = f"{shown(header)} has no column {reading.id_column!r}; check --id-column"
             raise source.error(message, 1)
-        self.text, self.title, self.attributes = texts[0], None, []
+        self.text, self.title = texts[0], None
+        attributes: dict[int, str] = {}
         self.of_span: dict[str, int] = {}
         if {"start", "end", "label"} <= set(plain):
             self.of_span = {name: plain.index(name) for name in COLUMNS[2:] if name in plain}
             if "linkconfidence" in plain:
                 at = self.of_span["link_confidence"] = plain.index("linkconfidence")
                 self.of_span |= {"name": plain.index("name")} if "name" in plain else {}
-                self.attributes = [each for each in range(at + 1, len(header)) if header[each]]
+                attributes = {i: name for i, name in enumerate(header) if i > at and name}
+            for name in USUAL:
+                if name in plain and not (self.is_ours and plain.index(name) in attributes):
+                    attributes[header.index(name) if name in header else plain.index(name)] = name
         elif plain[self.text] == "abstract" and "title" in plain and not reading.text_column:
             self.title = plain.index("title")
         known = {self.id, self.text, self.title, *self.of_span.values()}
-        self.attributes = [at for at in self.attributes if at not in known]
+        self.attributes = {at: name for at, name in attributes.items() if at not in known}
         self.fields: dict[str, int] = {}
         for at, name in enumerate(header):
             if name and at not in known and at not in self.attributes:
@@ -143,7 +147,7 @@ class _Table:
         span.confidence = _probability(given.get("confidence", ""), line)
         span.link_confidence = _probability(given.get("link_confidence", ""), line)
         filled = [at for at in self.attributes if _cell(cells, at)]
-        span.attributes = {self.header[at]: as_attribute(cells[at]) for at in filled} or None
+        span.attributes = {self.attributes[at]: as_attribute(cells[at]) for at in filled} or None
         return span
 
 
@@ -199,7 +203,10 @@ def as_rows(documents: Iterable[Document]) -> Iterator[tuple[list[str], Iterator
         last = LINK_COLUMNS[:n_links] + list(attributes)
         header = list(COLUMNS)
         for name in fields:
-            header.append(free_name(name, [*header, *last, "link_confidence"]))
+            taken = [*header, *last, "link_confidence"]
+            if headers.plain_names([name])[0] in USUAL:  # it would be read as an attribute
+                taken.append(name)
+            header.append(free_name(name, taken))
 
         def rows() -> Iterator[list[Any]]:
             spool.seek(0)

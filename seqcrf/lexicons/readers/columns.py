@@ -11,6 +11,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.lexicons.readers.column_layout import cells_of, is_comment, layout_of
 from seqcrf.lexicons.readers.lines import Lines
 from seqcrf.lexicons.source import EXACT, MAIN, ReadingLog, Term
+from seqcrf.text.normalise import fold
 
 MAX_GROUPS = 256
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+")  # a long code, as a spreadsheet saves it
@@ -68,7 +69,7 @@ def read(path: Path, lines: Lines, head: list[tuple[int, str]], log: ReadingLog)
             raise InputError(message, path, number)
         if not term:
             raise InputError("this row has no term; fill it in or delete the row", path, number)
-        group = groups.setdefault(group.lower(), group)
+        group = groups.setdefault(fold(group), group)
         if len(groups) > MAX_GROUPS:
             message = f"over {MAX_GROUPS} groups, such as {group!r}; name the columns in a header"
             raise InputError(f"{message}, from term, group and id", path, number)
