@@ -21,6 +21,7 @@ CONCEPTS = {
     "X:10": "Thrombocytopenia",
     "X:11": "Kidney failure|renal failure",
     "X:12": "Kidney stone",
+    **{f"X:2{n}": f"Type {n} diabetes mellitus" for n in (1, 2, 3)},
 }
 
 
@@ -56,6 +57,8 @@ def linked(model):
     ("text", "wanted"),
     [
         ("[her asthma] and [a severe pneumonia]", ["X:1", "X:8"]),
+        ("[her asthma is worse], [lobar pneumonia]", ["X:1", "X:8"]),
+        ("[diabetes], [pre-diabetes]", ["X:5", None]),
         ("[breast and ovarian cancer]", ["X:2|X:3"]),
         ("[haemolytic anaemias], [cancer of the breast]", ["X:7", "X:2"]),
         ("[thrombocytopaenia] or [thrombocytopenai]", ["X:10", "X:10"]),

@@ -109,6 +109,12 @@ class Context:
         self._terminology, self._weights = terminology, terminology.weights
         self._named = {each.sure: each for each in mentions if each.sure}
 
+    def bears_on(self, own: Lookup) -> bool:
+        """Whether the other mentions can change its ranking."""
+        if own.sure and len(own.candidates) == 1:
+            return False
+        return own.short or any(each.concept in self._named for each in own.candidates)
+
     def candidates(
         self, own: Lookup, written: Lookup | None, follows: Lookup | None
     ) -> list[Candidate]:

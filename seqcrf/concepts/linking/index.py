@@ -36,6 +36,7 @@ LIKENESS = {
     "longest name that ends the mention": 0,
 }
 _NAMES_FOR_A_WORD, _NAMES_FOR_A_PHRASE, _MOST_HOMONYMS = 100, 16, 1000
+_IMPLIED = 1.5  # times a word's chance to follow a matched one, is the weight that it loses
 _SHARE_OF_BEST = 0.5  # of the best name's overlap, which another must reach
 
 Usable = Callable[[Ints], Bools]  # whether each of some names may be found
@@ -181,6 +182,8 @@ class Index:
         )
         in_concept = KeyTable(mine << 32 | self.names.entry[name][my_pair]).numbers
         my_weights, their_weights = weights[phrases.words[mine]], weights[theirs]
+        implied = self._words.implied(theirs) * (their_best[:-1] == 1) * (np.diff(their_pair) == 0)
+        their_weights[1:] *= 1 - np.minimum(_IMPLIED * implied, 1) * (1 - their_best[1:])
         my_markers = np.array([bool(is_marker(each)) for each in phrases.distinct])[
             phrases.types[mine]
         ]

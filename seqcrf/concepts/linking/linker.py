@@ -36,21 +36,25 @@ class Ranker:
     def __init__(self, terminology: Terminology, search: Search) -> None:
         self.terminology, self._search = terminology, search
         self._cache: dict[str, tuple[Lookup, Link]] = {}
+        self._spelt: dict[str, list[str]] = {}
+        self._named: dict[tuple[int, ...], tuple[str, str | None]] = {}
         learnt = terminology.examples >= _LEARNT
         self.least_confidence = LEAST_LEARNT_CONFIDENCE if learnt else LEAST_CONFIDENCE
 
     def link(self, candidates: list[Candidate]) -> Link:
         if not candidates or (chance := probabilities(candidates)[0]) <= self.least_confidence:
             return NO_LINK
-        concept = candidates[0].concept
-        return Link(self.terminology.identifier(concept), self.terminology.name(concept), chance)
+        if (concept := candidates[0].concept) not in self._named:
+            terminology = self.terminology
+            self._named[concept] = terminology.identifier(concept), terminology.name(concept)
+        return Link(*self._named[concept], chance)
 
     def _looked_up(self, texts: set[str]) -> dict[str, tuple[Lookup, Link]]:
         if len(self._cache) > _MOST_CACHED:
-            self._cache = {}
+            self._cache, self._spelt = {}, {}
         cache = self._cache
-        if new := sorted(texts.difference(cache)):
-            for text, found in zip(new, self._search(plain(new)), strict=True):
+        if new := [text for text in texts if text not in cache]:
+            for text, found in zip(new, self._search(plain(new, self._spelt)), strict=True):
                 lookup = looked_up(text, found, self.terminology)
                 cache[text] = lookup, self.link(lookup.candidates)
         return cache
@@ -70,6 +74,9 @@ class Ranker:
             context = Context([lookup for lookup, _ in looked], self.terminology)
             for each, (lookup, link) in zip(own, looked, strict=True):
                 written = follows = None
+                if isinstance(each, str) and not context.bears_on(lookup):
+                    own[each] = lookup.candidates, link
+                    continue
                 if not isinstance(each, str):
                     written = known[each.written][0] if each.written != each.text else None
                     follows = known[each.follows][0] if each.follows else None

@@ -1,7 +1,8 @@
 """A mention as the words to look up, and the other ways in which it can be read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from itertools import chain, pairwise
+from operator import add
 
 from seqcrf.lexicons.variants import spell, without_possessives
 from seqcrf.native.tables import text_of
@@ -23,23 +24,29 @@ _COORDINATORS = frozenset(["and", "or", ",", "/", "&"])
 LINKING_WORDS = _COORDINATORS.union(
     "after against at by during for from in of on to with".split()  # noqa: SIM905
 )
+# What follows one of these is said about the concept, and is no part of its name.
+_CLAUSES = frozenset(
+    "is are was were has have had that which since when while at".split()  # noqa: SIM905
+)
 MOST_WORDS = 100  # no term is longer
 _MOST_COORDINATED = 16  # words
 
 
-def plain(texts: Sequence[str]) -> list[Phrase]:
-    tokens = Tokeniser().split(list(map(without_possessives, texts)))
-    words = tokens.words()
-    distinct = list(dict.fromkeys(words))
-    characters, starts, ends = spell(distinct)[0].wholes
-    spelt = text_of(characters[: ends.max(initial=0)])
-    pieces = {
-        word: spelt[start:end].split()
-        for word, start, end in zip(distinct, starts.tolist(), ends.tolist(), strict=True)
-    }
-    parts = list(map(pieces.__getitem__, words))
-    bounds = pairwise(tokens.documents.tolist())
-    return [tuple(chain.from_iterable(parts[a:b]))[-MOST_WORDS:] for a, b in bounds]
+def plain(texts: Sequence[str], spelt: dict[str, list[str]] | None = None) -> list[Phrase]:
+    """`spelt` keeps each word's plain form from one call to the next."""
+    spelt = {} if spelt is None else spelt
+    written = [text.split() for text in texts]
+    if new := list(set(chain.from_iterable(written)).difference(spelt)):
+        spelt |= zip(new, _spelt(new), strict=True)
+    return [tuple([p for word in words for p in spelt[word]][-MOST_WORDS:]) for words in written]
+
+
+def _spelt(words: list[str]) -> list[list[str]]:
+    tokens = Tokeniser().split(list(map(without_possessives, words)))
+    characters, starts, ends = spell(tokens.words())[0].wholes
+    text = text_of(characters[: ends.max(initial=0)])
+    parts = [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    return [" ".join(parts[a:b]).split() for a, b in pairwise(tokens.documents.tolist())]
 
 
 def without_determiners(phrase: Phrase) -> Phrase:
@@ -54,16 +61,20 @@ def abbreviates(short: str, phrase: Phrase) -> bool:
     return short[:1] == phrase[0][:1] and all(each in letters for each in short)
 
 
-def rewordings(phrase: Phrase) -> Iterator[Phrase]:
-    """What else a phrase that is no name may be, the most faithful first: "her severe asthma" may
-    be "severe asthma" or "asthma", and "thrombo-embolism" may be "thromboembolism"."""
-    while True:
-        for at in range(1, len(phrase)):
-            if phrase[at - 1].isalpha() and phrase[at].isalpha() and len(phrase[at]) > 2:
-                yield (*phrase[: at - 1], phrase[at - 1] + phrase[at], *phrase[at + 1 :])
-        if len(phrase) < 2 or phrase[0] not in QUALIFIERS:
-            return
-        yield (phrase := phrase[1:])
+def rewordings(phrase: Phrase, words: Container[str]) -> list[Phrase]:
+    """What else a phrase that is no name may be, the most faithful first. "Her severe asthma at
+    night" may be "severe asthma" or "asthma", and "gastro-enteritis" may be "gastroenteritis" if
+    that is among `words`."""
+    found = [phrase]
+    for at, joined in enumerate(map(add, phrase, phrase[1:])):
+        if joined in words and len(phrase[at + 1]) > 2 and joined.isalpha():
+            found.append((*phrase[:at], joined, *phrase[at + 2 :]))
+    if not _CLAUSES.isdisjoint(phrase[1:]):
+        found.append(phrase[: next(at for at, w in enumerate(phrase) if at and w in _CLAUSES)])
+    for each in found:  # which grows, to take off one qualifier after another
+        if len(each) > 1 and each[0] in QUALIFIERS:
+            found.append(each[1:])
+    return found[1:]
 
 
 def conjuncts(phrase: Phrase) -> list[list[Phrase]]:

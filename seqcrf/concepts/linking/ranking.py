@@ -44,6 +44,7 @@ USUAL = {
 }
 FEATURES = {name: at for at, name in enumerate(USUAL)}
 UNSUPPORTED = FEATURES["short form with no evidence"]  # its weight is never learnt
+_SUREST = 100  # a score
 _PENALTY = 0.5  # on the squared distance from the weights that learning starts with
 
 
@@ -62,9 +63,8 @@ class Candidate(NamedTuple):
 
 def probabilities(candidates: Sequence[Candidate]) -> list[float]:
     """What is left of 1 is the probability that none is right."""
-    top = max(0.0, *(each.score for each in candidates)) if candidates else 0.0
-    odds = [math.exp(each.score - top) for each in candidates]
-    total = sum(odds) + math.exp(-top)
+    odds = [math.exp(min(each.score, _SUREST)) for each in candidates]
+    total = sum(odds) + 1
     return [each / total for each in odds]
 
 
@@ -78,7 +78,7 @@ def fit(examples: Sequence[Sequence[Candidate]], right: Bools, start: Floats) ->
     none_right = np.bincount(owners, right, len(examples)) == 0
 
     def objective(weights: Floats, gradient: Floats) -> float:
-        odds, change = np.exp((features @ weights).clip(-100, 100)), weights - start
+        odds, change = np.exp((features @ weights).clip(-_SUREST, _SUREST)), weights - start
         total = np.bincount(owners, odds, len(examples)) + 1
         wanted = np.bincount(owners, odds * right, len(examples)) + none_right
         gradient[:] = odds * (1 / total[owners] - right / wanted[owners]) @ features

@@ -15,6 +15,7 @@ from seqcrf.lexicons.source import EXACT, MAIN
 
 MOST_CANDIDATES = 8
 _SHORTEST_FOR_NEAR = 5  # characters; a shorter phrase must be a name
+_HOPELESS = -5.0  # a score, below which only a phrase's best candidate is kept
 
 
 class Found(NamedTuple):
@@ -35,6 +36,7 @@ class Search:
         self._terminology, self._index = terminology, terminology.index
         self._mentions, self._concepts = counts or terminology.counts
         self._groups = np.isin(np.arange(len(terminology.lexicon.groups) + 1), groups)
+        self._least = -np.inf if counts else _HOPELESS
         self._own_names = len(terminology.lexicon.names.entry)
 
     def _documents(self, names: Ints) -> Ints:
@@ -50,7 +52,8 @@ class Search:
 
     def __call__(self, phrases: Sequence[Phrase]) -> list[Found]:
         names = self._are_names(phrases)
-        others = {each: list(rewordings(each)) for each in phrases if each not in names}
+        words = self._terminology.words
+        others = {each: rewordings(each, words) for each in phrases if each not in names}
         names |= self._are_names(list(chain.from_iterable(others.values())))
         reworded = {
             phrase: next(filter(names.__contains__, own), without_determiners(phrase))
@@ -108,9 +111,8 @@ class Search:
         phrase, name, features = self._by_concept(near)
         scores = features @ self._terminology.weights
         order = np.lexsort((-scores, phrase))
-        order = order[
-            np.arange(len(order)) - phrase[order].searchsorted(phrase[order]) < MOST_CANDIDATES
-        ]
+        rank = np.arange(len(order)) - phrase[order].searchsorted(phrase[order])
+        order = order[(rank == 0) | ((rank < MOST_CANDIDATES) & (scores[order] > self._least))]
         joined = self._terminology.joined
         concepts = [
             joined.get(each) or (each,) for each in self._index.names.entry[name[order]].tolist()

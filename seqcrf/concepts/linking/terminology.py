@@ -87,6 +87,10 @@ class Terminology:
         return entries.argsort(kind="stable"), bounds_of(np.bincount(entries, None, self.entries))
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(self._strings)
+
+    @cached_property
     def _strings(self) -> list[str]:
         return self.index.vocabulary.strings()
 

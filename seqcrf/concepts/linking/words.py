@@ -2,7 +2,8 @@
 
 Both are learnt from the terminology's own synonyms. Where two names of a concept differ in one
 word ("kidney failure", "renal failure"), the words are substitutes. Where one name is another with
-a word left out ("Down syndrome", "Down"), that word matters less.
+a word left out ("Down syndrome", "Down"), that word matters less. So does a word that usually
+follows the one before it ("diabetes mellitus").
 """
 
 import re
@@ -19,7 +20,7 @@ from seqcrf.native.tables import MISSING, KeyTable, Slices, StringTable, packed
 from seqcrf.text.stemmer import stem
 
 # A word that tells one concept from its siblings: type 2, hepatitis B, non-Hodgkin.
-is_marker = re.compile(r"\d+|[a-z]|[ivx]{2,4}|non|not|no|without|anti|\+").fullmatch
+is_marker = re.compile(r"\d+|[a-z]|[ivx]{2,4}|non|not|no|without|anti|pre|post|pseudo|\+").fullmatch
 
 # The likeness of two words, from 0 to 1.
 _SAME_STEM, _MOST_BY_SPELLING, _LEAST_BY_SPELLING, _LEAST_AS_SUBSTITUTE = 0.92, 0.9, 0.5, 0.4
@@ -76,20 +77,31 @@ def _trigrams(words: Slices) -> tuple[Ints, Floats, Ints]:
     return first << 48 | before << 32 | middle << 16 | after, values, bounds
 
 
+def _concepts_with(items: Ints, entries: Ints, count: int) -> Ints:
+    """For each of so many items, the number of entries that it is paired with."""
+    return np.bincount(KeyTable(items.astype(np.int64) << 32 | entries).keys >> 32, None, count)
+
+
+def _successors(names: Names, size: int) -> tuple[KeyTable, Floats]:
+    """Pairs of words as first << 32 | second. For each, and last for any other, the share of the
+    concepts with the first in which the second follows it."""
+    owners, words = owners_of(names.bounds), names.words.astype(np.int64)
+    entry, (at,) = names.entry[owners], (owners[1:] == owners[:-1]).nonzero()
+    pairs = KeyTable(words[at] << 32 | words[at + 1])
+    together = _concepts_with(pairs.numbers, entry[at], len(pairs.keys))
+    seen = _concepts_with(words, entry, size)[pairs.keys >> 32]
+    return pairs, np.append((together - 1) / (seen + _SMOOTHING), 0)
+
+
 def _variation(names: Names, word_hashes: Ints) -> tuple[Floats, csr_array]:
     """How often each word can be left out, and words x the words that can stand for them."""
-    size, step = len(word_hashes), len(names.words) // _MOST_SAMPLED + 1
-    names = names.where((names.entry % step == 0) & (names.capitals == 0))
-    own, owners = word_hashes[names.words], owners_of(names.bounds)
+    size, own, owners = len(word_hashes), word_hashes[names.words], owners_of(names.bounds)
     whole = sums(own, names.bounds) + hashes(-2 - names.entry)
     words, owners, own = (each[own != 0] for each in (names.words, owners, own))
     entry, rest = names.entry[owners].astype(np.int64), whole[owners] - own
 
-    def concepts_with(items: Ints, entries: Ints, count: int) -> Ints:
-        return np.bincount(KeyTable(items.astype(np.int64) << 32 | entries).keys >> 32, None, count)
-
-    seen, droppable = concepts_with(words, entry, size), KeyTable(whole).find(rest) != MISSING
-    optional = concepts_with(words[droppable], entry[droppable], size) / (seen + _SMOOTHING)
+    seen, droppable = _concepts_with(words, entry, size), KeyTable(whole).find(rest) != MISSING
+    optional = _concepts_with(words[droppable], entry[droppable], size) / (seen + _SMOOTHING)
 
     # A gap is a name of a concept with one word taken out. The words that fill it are substitutes.
     gaps = KeyTable(rest)
@@ -100,7 +112,7 @@ def _variation(names: Names, word_hashes: Ints) -> tuple[Floats, csr_array]:
     counts = sizes[gap] * ((sizes[gap] > 1) & (sizes[gap] <= _MOST_RIVALS))
     others = fillers.indices[ranges(fillers.indptr[gap], counts)]
     pairs = KeyTable(fillers.indices.repeat(counts).astype(np.int64) * size + others)
-    together = concepts_with(pairs.numbers, concepts[gap].repeat(counts), len(pairs.keys))
+    together = _concepts_with(pairs.numbers, concepts[gap].repeat(counts), len(pairs.keys))
     one, other = np.divmod(pairs.keys, size)
     rate = together / (np.sqrt(seen[one] * np.minimum(seen[one], seen[other])) + _SMOOTHING)
     found = csr_array((0.9 * rate**0.3 * (one != other), (one, other)), (size, size))
@@ -116,7 +128,10 @@ class Words:
         places = names.words, names.entry.repeat(np.diff(names.bounds))
         shape = size, names.entry.max(initial=0) + 1
         concepts = np.diff(csr_array((np.ones(len(names.words), bool), places), shape).indptr)
-        optional, self._substitutes = _variation(names, word_hashes)
+        step = len(names.words) // _MOST_SAMPLED + 1
+        sample = names.where((names.entry % step == 0) & (names.capitals == 0))
+        optional, self._substitutes = _variation(sample, word_hashes)
+        self._pairs, self._follows = _successors(sample, size)
         weights = np.log((shape[1] + 10) / (concepts + 1)) * (1 - _OPTIONAL * optional)
         weights[flags(vocabulary, QUALIFIERS)] *= _QUALIFIER
         self.weights = weights * (word_hashes != 0) / weights[MISSING]
@@ -129,6 +144,10 @@ class Words:
         self._trigrams = KeyTable(keys)
         places = self._trigrams.numbers, vocabulary.find(*spelt).repeat(np.diff(bounds))
         self._spellings = csr_array((values, places), (len(self._trigrams.keys) + 1, size))
+
+    def implied(self, words: Ints) -> Floats:
+        """How surely each word but the first follows from the one before it."""
+        return self._follows[self._pairs.find(words[:-1].astype(np.int64) << 32 | words[1:])]
 
     def alike(self, words: Sequence[str]) -> csr_array:
         """These words x the terminology's: how well each of those can stand for each of these."""
