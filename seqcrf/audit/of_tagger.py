@@ -124,7 +124,8 @@ def _tagging(random: Generator) -> Pairs:
     model = _trained(_notes(random, 30), vectors, max_iterations=1)
     values = random.normal(0, 0.2, len(model.weights.values))
     coding = replace(model.coding, pairs_brackets=False)  # no kernel has a part in that
-    model = replace(model, coding=coding, weights=replace(model.weights, values=values))
+    weights = replace(model.weights, values=values)
+    model = replace(model, coding=coding, weights=weights, calibrator=None)
     with Workers(3) as workers:
         found = [each.spans for each in workers.map(model.tag, texts)]
 

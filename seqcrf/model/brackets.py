@@ -5,9 +5,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints
+from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of
 from seqcrf.base.errors import InputError
 from seqcrf.crf import Chain, Sequences, viterbi
+from seqcrf.features.batch import Mentions
 from seqcrf.model.coding import Coding
 from seqcrf.text.tokeniser import Tokens
 
@@ -72,3 +73,13 @@ def _choices(
             path = viterbi(table, chain, Sequences([0, len(table)]))
             steps = chain.transitions[path[:-1], path[1:]].sum()
             yield float(table[np.arange(len(path)), path].sum() + steps), table, path
+
+
+def have_pairs(tokens: Tokens, mentions: Mentions) -> Bools:
+    """For mentions that may overlap: whether each holds the partners of all its brackets."""
+    heads = tokens.characters[tokens.starts]
+    before = bounds_of(_IS_BRACKET.take(heads, mode="clip"))
+    whole = before[mentions.first] == before[mentions.last]
+    for at in (~whole).nonzero()[0].tolist():
+        whole[at] = None not in _partners(heads[mentions.first[at] : mentions.last[at]]).values()
+    return whole

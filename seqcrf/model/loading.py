@@ -28,6 +28,7 @@ from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.templates import CODE_BITS
 from seqcrf.features.views import is_view
 from seqcrf.lexicons.lexicon import Lexicon
+from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.model.saving import FORMAT
 from seqcrf.model.tagger import Model
@@ -71,6 +72,7 @@ def _from_tree(tree: Tree) -> Model:
     knowledge = _knowledge(tree)
     plan = _plan(tree["plan"], knowledge)
     learnt = checked_part(tree["span_attributes"])
+    calibration = checked_part(tree["calibration"]) if "calibration" in tree else None
     return Model(
         coding,
         Tokeniser(str(tree["joiners"])[:100], checked_value(tree["edition"], int)),
@@ -83,6 +85,7 @@ def _from_tree(tree: Tree) -> Model:
         _inner(tree["origin"]),
         Classifier.from_tree(learnt) if learnt else None,
         _terminologies(tree, knowledge.lexicons, coding),
+        Calibrator.from_tree(calibration) if calibration else None,
     )
 
 

@@ -8,6 +8,7 @@ from seqcrf.concepts.linking.terminology import Terminology
 from seqcrf.crf import Chain
 from seqcrf.features.groups import Plan
 from seqcrf.features.knowledge import Knowledge
+from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.coding import Coding
 from seqcrf.model.weights import Weights
 from seqcrf.text.tokeniser import Tokeniser
@@ -26,6 +27,7 @@ class Parts:
     origin: "Parts | None" = None  # only in the checkpoint of an update: the model being updated
     classifier: Classifier | None = None  # of its corpus's attributes, such as negation
     terminologies: tuple[Terminology, ...] = ()  # to link to; the lists to report come first
+    calibrator: Calibrator | None = None  # without one, confidences are the CRF's probabilities
 
     @property
     def labels(self) -> list[str]:

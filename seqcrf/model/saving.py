@@ -1,5 +1,7 @@
 """Writing a model file."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from seqcrf.base import archive
@@ -33,5 +35,6 @@ def to_tree(model: Parts) -> Tree:
         "terminologies": [storing.to_tree(t, knowledge.lexicons) for t in model.terminologies],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Parts) else None,
         "span_attributes": model.classifier and model.classifier.to_tree(),
+        "calibration": model.calibrator and asdict(model.calibrator),
         "origin": model.origin and to_tree(model.origin),
     }

@@ -27,4 +27,4 @@ def span_marginals(marginals: Floats, pairs: Floats, path: Ints, first: Ints, la
     inside, bounds = ranges(first, last - first), bounds_of(last - first)[:-1]
     factors = pairs[inside] / np.maximum(marginals[inside - 1, path[inside - 1]], 1e-300)
     factors[bounds] = marginals[first, path[first]]
-    return np.minimum(np.multiply.reduceat(factors, bounds), 1.0)
+    return np.multiply.reduceat(factors, bounds)

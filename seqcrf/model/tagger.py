@@ -20,6 +20,7 @@ from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.extractor import Extractor
 from seqcrf.model.batches import as_document, batches, in_passages
 from seqcrf.model.brackets import keep_pairs
+from seqcrf.model.candidates import Decoded, candidates
 from seqcrf.model.parts import Parts
 from seqcrf.model.saving import save
 from seqcrf.model.scorer import Scorer
@@ -68,6 +69,7 @@ class Model(Parts):
 
         `assertion=True` adds attributes by the built-in cues, and `cues=PATH` by those of a file.
         `keep_spans=True` finds no mentions, and links and asserts the document's own.
+        `min_confidence=X` gives every mention with that confidence or more; they may overlap.
         """
         return self._tag_batch(Tagging.of(**options), [as_document(text, 1)])[0]
 
@@ -91,6 +93,8 @@ class Model(Parts):
         documents, tagging = [as_document(text, 1)], Tagging.of(**options)
         if tagging.keep_spans:
             raise InputError("spans that are kept have no alternatives; ask for one or the other")
+        if tagging.min_confidence is not None:
+            raise InputError("the n best taggings have no least confidence; leave out one of them")
         if len(documents[0].text) > self._passage:
             raise InputError(
                 f"document {documents[0].id} has over {self._passage:,} characters, too many to "
@@ -180,12 +184,10 @@ class Model(Parts):
         self, tagging: Tagging, documents: list[Document], batch: Batch, scores: Floats, path: Ints
     ) -> list[Document]:
         """The documents with the spans on this path. Overwrites the scores."""
-        first, last, _ = mentions = self.coding.decode(path)
-        confidences: Floats = np.zeros(0)
-        if len(first):
-            mentioning = batch.once(_sentences).holding(first)
-            pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
-            confidences = span_marginals(scores, pairs, path, first, last)
+        if tagging.min_confidence is None:
+            mentions, confidences = self._on_path(batch, scores, path)
+        else:
+            mentions, confidences = self._at_least(tagging.min_confidence, batch, scores, path)
         if lists := self.lists:
             mentions, confidences = with_listed(batch, mentions, confidences, lists, self.labels)
         spans = spans_of(batch.tokens, mentions, self.labels, confidences)
@@ -196,6 +198,27 @@ class Model(Parts):
             Document(each.id, each.text, spans[start:end], each.sentences, per_token, each.meta)
             for each, start, end in zip(documents, cuts, cuts[1:], strict=False)
         ]
+
+    def _on_path(self, batch: Batch, scores: Floats, path: Ints) -> tuple[Mentions, Floats]:
+        first, last, _ = mentions = self.coding.decode(path)
+        if not len(first):
+            return mentions, np.zeros(0)
+        mentioning = batch.once(_sentences).holding(first)
+        pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
+        return mentions, self._confidences(span_marginals(scores, pairs, path, first, last))
+
+    def _at_least(
+        self, least: float, batch: Batch, scores: Floats, path: Ints
+    ) -> tuple[Mentions, Floats]:
+        if self.coding.per_token:
+            raise InputError("this model tags every token; leave out the least confidence")
+        found = candidates(batch.tokens, self.coding, [Decoded(self.chain, scores, path)])
+        confidences = self._confidences(found.probabilities[0])
+        kept = confidences >= least
+        return Mentions(*found.mentions[:, kept]), confidences[kept]
+
+    def _confidences(self, probabilities: Floats) -> Floats:
+        return self.calibrator(probabilities) if self.calibrator else probabilities.clip(0, 1)
 
 
 def _sentences(batch: Batch) -> Sequences:

@@ -13,9 +13,11 @@ from seqcrf.base.settings import TAGGER_PENALTY, Penalty
 from seqcrf.concepts.assertion import learning
 from seqcrf.features import groups
 from seqcrf.model import linking, updating
+from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.checkpoint import Checkpoint
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
+from seqcrf.model.held_out import HeldOut
 from seqcrf.model.loading import load
 from seqcrf.model.merging import Merging
 from seqcrf.model.options import Options
@@ -97,6 +99,7 @@ def train(
     corpus = prepare(
         labelled, earlier.tokeniser if earlier else None, origin.labels if origin else ()
     )
+    trial = HeldOut([] if origin else labelled)
     del labelled
     held_out, dev_inputs = read_corpus("dev", dev, options, merging)
     if dev is not None and not any(document.spans for document in held_out):
@@ -125,7 +128,12 @@ def train(
         del corpus  # its tokens take as much memory as the optimiser
         penalties = _penalties(options, beginning.penalty if beginning else TAGGER_PENALTY)
         models = (fitter.fit(penalty, keep) for penalty in penalties)
-        return finish(next(models) if dev is None else _best_on(held_out, models, options.threads))
+        model = next(models) if dev is None else _best_on(held_out, models, options.threads)
+        if origin:  # it may have seen these documents, so they cannot be held out from it
+            model.calibrator = origin.calibrator or Calibrator()
+        else:
+            model.calibrator = trial.calibrator(model, sources, options)
+        return finish(model)
 
 
 def read_corpus(

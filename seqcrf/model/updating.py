@@ -32,10 +32,11 @@ _ANCHOR = 15_000.0  # added to c2 for an attribute that every token had; chosen 
 class Start:
     model: Model  # its features and knowledge are kept, and the optimiser starts at its weights
     origin: Model | None  # the weights that the penalty pulls towards; None for zeros
+    afresh: bool = False  # only its features and knowledge are wanted
 
     @property
     def resumes(self) -> bool:
-        return self.origin is not self.model
+        return self.origin is not self.model and not self.afresh
 
     @property
     def min_documents(self) -> int:

@@ -51,7 +51,8 @@ def test_confidences_and_n_best_equal_enumeration(model):
     assert len(spans) > 6
     for span in spans:
         chunk = (starts.searchsorted(span.start), ends.searchsorted(span.end) + 1, span.label)
-        assert span.confidence == pytest.approx(sum(p for chunks, p in legal if chunk in chunks))
+        chance = sum(p for chunks, p in legal if chunk in chunks)
+        assert span.confidence == pytest.approx(model.calibrator(chance))
 
 
 def test_n_best_combines_sentences(model):
