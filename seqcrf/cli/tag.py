@@ -110,7 +110,7 @@ def command(
             target_format = target_format or "highlight"
         tagger, destination = (
             Tagger(model, tagging, n_best),
-            Destination(output, target_format, names),
+            Destination(output, target_format, names, model.labels),
         )
         losses = tag_into(tagger, names, reading, destination, threads, errors.report)
     if losses:

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from seqcrf.base.files import open_bytes
+from seqcrf.formats.brat_conf import NOT_IN_LABEL
 from seqcrf.formats.common.fragments import Fragments, Unclaimed, spans_of
 from seqcrf.formats.common.offsets import Place, by_quotes
 from seqcrf.formats.common.source import Flaw, Source, shown
@@ -34,7 +35,6 @@ _OTHER_ROW = re.compile(r"(?:[REAMN#]\S*\d|\*)\s")
 _REFERENCE = re.compile(r"(?:^|(?<=[\s:]))[TER]\d+(?!\S)")
 _NO_DATABASE = "ID:"  # brat requires DATABASE:ENTRY, and an identifier may be a bare entry
 _LINE = re.compile(f"[^\t{LINE_BREAKS.pattern[1:]}+")
-_NOT_IN_LABEL = re.compile(r"[\s:;]")
 
 
 def read(source: Source) -> Iterator[Document]:
@@ -143,7 +143,7 @@ def files(document: Document, losses: Losses, marked: bool) -> dict[str, str]:
         places, words = _row_cells(text, parts, marked, losses)
         if not places:
             continue
-        label = losses.replace(_NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
+        label = losses.replace(NOT_IN_LABEL, "_", span.label, "spaces and colons in labels")
         lines.append(f"{name}\t{label} {places}\t{words}")
         lines += [f"{next(new_n)}\tReference {name} {each}" for each in _concepts(span, losses)]
         attributes += [(name, *each) for each in (span.attributes or {}).items()]

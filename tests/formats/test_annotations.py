@@ -175,7 +175,16 @@ def test_brat_attributes_and_its_configuration(read, tmp_path):
     lines = (tmp_path / "out/annotation.conf").read_text().splitlines()
     assert lines[:4] == ["[entities]", "Drug", "Skin", ""]
     assert {"Sign\tCause*:<ANY>", "Treats\tArg1:<ANY>, Arg2:<ANY>"} < set(lines)
-    assert lines[-2:] == ["Doubted\tArg:<ANY>", "POLARITY\tArg:<ANY>, Value:NEG"]
+    anything = "Arg:<ENTITY>|<EVENT>|<RELATION>"
+    assert lines[-2:] == [f"Doubted\t{anything}", f"POLARITY\t{anything}, Value:NEG"]
+
+
+def test_brat_offers_labels_and_values_that_no_mention_has_yet(tmp_path):
+    span = Span(0, 4, "Skin", attributes={"negated": "no", "temporality": "recent"})
+    seqcrf.write([Document("a", "rash", [span])], tmp_path, "brat", labels=["Lab test"])
+    settings = (tmp_path / "annotation.conf").read_text()
+    assert settings.startswith("[entities]\nLab_test\nSkin\n")
+    assert "Value:no|yes\n" in settings and "Value:historical|hypothetical|recent\n" in settings
 
 
 def test_bionlps_two_annotation_files(read, tmp_path):

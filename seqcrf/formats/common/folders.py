@@ -31,6 +31,7 @@ def write_folder(
     files_of: FilesOf,
     losses: Losses,
     inputs: Iterable[Path],
+    labels: Iterable[str] = (),
 ) -> None:
     """Nothing in the folder changes until every file is whole. Its other files stay, and so do
     annotations that someone has made or corrected."""
@@ -47,7 +48,8 @@ def write_folder(
                 losses.add("ids that are repeated or unfit for a file's name", stem != document.id)
                 draft.add_document(stem, document, files_of, losses)
             if any(draft.home.glob("*.ann")):
-                draft.add({brat_conf.NAME: brat_conf.describing(draft.brat_rows()).encode()})
+                settings = brat_conf.describing(draft.brat_rows(), labels)
+                draft.add({brat_conf.NAME: settings.encode()})
             draft.finish()
     finally:
         shutil.rmtree(draft.home, ignore_errors=True)

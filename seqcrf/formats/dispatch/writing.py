@@ -43,22 +43,29 @@ def write(
     path: files.PathName | None,
     format: str | None = None,
     inputs: files.Paths = (),
+    labels: Iterable[str] = (),
 ) -> Losses:
     """Write documents as they come, and return what the format could not hold.
 
     With no path, or "-", they go to standard output. With no format, the path's suffix gives it,
     else it is JSON Lines. An existing file is replaced only once the new one is whole, and never if
-    it is among `inputs`, the files and folders that the documents come from.
+    it is among `inputs`, the files and folders that the documents come from. brat's editor is set
+    up to offer `labels`, besides those that the documents have.
     """
-    return Destination(path, format, inputs).write(documents)
+    return Destination(path, format, inputs, labels).write(documents)
 
 
 class Destination:
     """Where `write` writes, and in which format."""
 
     def __init__(
-        self, path: files.PathName | None, format: str | None, inputs: files.Paths
+        self,
+        path: files.PathName | None,
+        format: str | None,
+        inputs: files.Paths,
+        labels: Iterable[str] = (),
     ) -> None:
+        self._labels = labels
         self.target = None if path is None or str(path) == files.STANDARD_STREAM else Path(path)
         self.format = FORMATS[_format_for(self.target, format)]
         exists = self.target and self.target.exists()
@@ -72,7 +79,9 @@ class Destination:
         if self.target and self.format.files:
             documents = _checked(documents, self.format, losses := Losses())
             with _encodable():
-                write_folder(documents, self.target, self.format.files, losses, self._read)
+                write_folder(
+                    documents, self.target, self.format.files, losses, self._read, self._labels
+                )
             return losses
         with _output(self.target, self.format.binary) as out:
             return write_stream(documents, out, self.format)
