@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from seqcrf.evaluation.compare import compare
     from seqcrf.evaluation.report import report
     from seqcrf.formats import read, stream, write
+    from seqcrf.labelling.selection import select
+    from seqcrf.labelling.splitting import split
     from seqcrf.model.bulk import tag_files
     from seqcrf.model.loading import load
     from seqcrf.model.tagger import Model
@@ -37,6 +39,8 @@ __all__ = [
     "load",
     "read",
     "report",
+    "select",
+    "split",
     "stream",
     "tag_files",
     "train",
@@ -54,6 +58,8 @@ __getattr__ = lazy_names(
     load="model.loading",
     read="formats",
     report="evaluation.report",
+    select="labelling.selection",
+    split="labelling.splitting",
     stream="formats",
     tag_files="model.bulk",
     train="model.training",

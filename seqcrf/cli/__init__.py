@@ -17,7 +17,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.version import VERSION
 
 VERBS = (
-    *("demo", "fetch", "train", "tag", "evaluate", "convert"),
+    *("demo", "fetch", "train", "tag", "evaluate", "convert", "split", "select"),
     *("embed", "neighbours", "clusters", "explain", "inspect", "compare", "audit"),
     *("export", "crfsuite"),
 )

@@ -47,6 +47,12 @@ to_option = click.option(
     metavar="FORMAT",
     help=f"The output's format: {', '.join(WRITABLE)}.",
 )
+by_option = click.option(
+    "--by",
+    metavar="COLUMN",
+    help="The column, or JSON key, that names each document's patient or other group.  "
+    "[default: any named like patient_id, subject_id or mrn]",
+)
 threads_option = click.option(
     "--threads",
     type=click.IntRange(min=1),

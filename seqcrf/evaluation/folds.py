@@ -6,19 +6,18 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
+from seqcrf.evaluation.grouping import groups
 from seqcrf.text.document import Document
 
 FOLDS = 5
 
 
 def deal(documents: Sequence[Document], folds: int, seed: int | Sequence[int] = 0) -> Ints:
-    """Each document's fold. Copies of one text share a fold, or a model would be tested on
-    what it was trained on."""
-    texts: dict[str, int] = {}
-    numbers = [texts.setdefault(document.text, len(texts)) for document in documents]
-    if not 2 <= folds <= len(texts):
+    """Each document's fold. Copies of a text share a fold, and so do a patient's notes."""
+    numbers = groups(documents)
+    if not 2 <= folds <= (count := len(np.unique(numbers))):
         raise InputError(
-            f"cannot deal {len(texts):,} distinct documents into {folds} folds; "
-            "use 2 folds or more, and at least one document for each"
+            f"cannot deal {count:,} distinct documents into {folds} folds, as copies and a "
+            "patient's notes count once; use 2 folds or more, and at least one document for each"
         )
-    return np.random.default_rng(seed).permutation(len(texts))[numbers] % folds
+    return np.random.default_rng(seed).permutation(count)[numbers] % folds

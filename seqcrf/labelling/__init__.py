@@ -1,0 +1,1 @@
+"""Before and between rounds of labelling: a fair split, and what to label next."""
