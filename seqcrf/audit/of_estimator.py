@@ -10,7 +10,9 @@ from seqcrf.audit.of_crf import same_scores
 from seqcrf.base.arrays import bounds_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.emissions.factoring import factored
+from seqcrf.estimator.fields import read_items
 from seqcrf.estimator.interface import CRF
+from seqcrf.estimator.names import unfilled
 from seqcrf.metrics import flatten
 from seqcrf.reference import crf as plain_crf
 from seqcrf.reference import items as plain_items
@@ -66,6 +68,20 @@ def _fit_and_predict(random: Generator) -> Pairs:
     )
 
 
+def _text_fields(random: Generator) -> Pairs:
+    def field() -> str:
+        name = "".join(random.choice(["a", "é", " ", "\\:", "\\\\", "\\a"], random.integers(7)))
+        number = random.normal() * 10.0 ** random.integers(-9, 9)
+        return name + random.choice(["", ":", ":2", f":{number}", f":{number:.7f}", ":-.5", ":3."])
+
+    lines = ["\t".join(field() for _ in range(count)) for count in range(12)]
+    items, expected = read_items(lines), list(map(plain_items.fields_of, lines))
+    names, values = zip(*(each for fields in expected for each in fields), strict=True)
+    yield unfilled(items.words, items.cuts), list(names)
+    yield items.values, values
+    yield np.diff(items.rows), list(map(len, expected))
+
+
 def _factoring(random: Generator) -> Pairs:
     """Each token is a bias, a word with its two affixes, and one of very many other attributes.
     Only speed depends on where rows are cut, but a good cut makes each word a bundle."""
@@ -77,11 +93,16 @@ def _factoring(random: Generator) -> Pairs:
     found = factored(Matrix(X))
     yield (found.flattened() != Matrix(X)).nnz, 0
     yield found.bundles.shape[0], words
+    vectors = Matrix(random.normal(size=(words, 5))[word])
+    found = factored(vectors)
+    yield (found.flattened() != vectors).nnz, 0
+    yield found.bundles.shape[0], words
 
 
 CHECKS = [
     Check(
         "estimator: fit and predict", "the reference, from the same items", 1e-4, _fit_and_predict
     ),
+    Check("estimator: text data", "a regular expression for each field", EXACT, _text_fields),
     Check("estimator: bundles", "the flat matrix, and its planted bundles", EXACT, _factoring),
 ]

@@ -4,11 +4,9 @@ A line is a token: its label, and then fields of name[:value], all parted by tab
 ends a sequence. \: and \\ are the only escapes. Here an empty label is an unknown one.
 """
 
-import math
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import chain, islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import IO
 
 import numpy as np
@@ -17,83 +15,51 @@ from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths, expand, open_text
 from seqcrf.crf.attributes import Attributes, Matrix
+from seqcrf.estimator.fields import Items, read_items
 from seqcrf.estimator.items import LARGEST_VALUE
+from seqcrf.estimator.names import unfilled
 
-Item = list[str] | dict[str, float]
-
-_FIELD = re.compile(r"((?:\\[:\\]|[^:])*+)(?::(.*))?", re.DOTALL)
 _ESCAPED = re.compile(r"\\([:\\])")
 _ESCAPES = str.maketrans({":": r"\:", "\\": r"\\", "\t": " ", "\n": " ", "\r": " ", "\0": " "})
 _SPECIAL = re.compile(r"[:\\\t\n\r\0]")
 
 
-def read(
-    paths: Paths, encoding: str | None = None
-) -> Iterator[tuple[list[Item], list[str | None]]]:
+def read(paths: Paths, encoding: str | None = None) -> Iterator[tuple[Items, list[str | None]]]:
     """Each sequence's items and labels, lazily: `CRF().fit(read("train.txt"))`."""
     for path in expand(paths):
-        items: list[Item] = []
-        labels: list[str | None] = []
-        first = True
         with open_text(path, encoding) as stream:
-            for number, line in enumerate(chain(stream, [""]), 1):
-                if line.strip():
-                    label, item = _token(line.rstrip("\r\n"), first, path, number)
-                    first = False
-                    items.append(item)
-                    labels.append(label)
-                elif items:
-                    yield items, labels
-                    items, labels = [], []
+            groups = groupby(enumerate(stream, 1), lambda each: each[1].isspace())
+            sequences = (list(lines) for is_blank, lines in groups if not is_blank)
+            for count, lines in enumerate(sequences):
+                yield _sequence(lines, path, opens_file=not count)
 
 
-def _token(line: str, first: bool, path: PathName, number: int) -> tuple[str | None, Item]:
-    label, _, rest = line.partition("\t")
-    label = _unescaped(label.strip(" "))
-    fields = rest.rstrip(" ").split("\t")
-    if "\t " in line:
-        fields = [field.lstrip(" ") for field in fields]
-    if "" in fields:
-        fields = list(filter(None, fields))
-    if not fields and (first or re.search(r"\S[ ,;]+\S|^@weight", label)):
+def _sequence(
+    lines: list[tuple[int, str]], path: PathName, opens_file: bool
+) -> tuple[Items, list[str | None]]:
+    labels, fields = list[str | None](), []
+    for number, line in lines:
+        label, _, rest = line.rstrip("\r\n ").partition("\t")
+        label, is_first = label.strip(" "), opens_file and not labels
+        if not rest.strip("\t ") and (is_first or re.search(r"\S[ ,;]+\S|^@weight", label)):
+            raise InputError(
+                f"{line.rstrip()[:40]!r} has no tab before an attribute; write a label and then "
+                "its attributes, parted by tabs, and remove any title",
+                path,
+                number,
+            )
+        labels.append((_ESCAPED.sub(r"\1", label) if "\\" in label else label) or None)
+        fields.append(rest)
+    items = read_items(fields)
+    if not (usable := abs(items.values) <= LARGEST_VALUE).all():
+        entry = int(usable.argmin())
+        (name,) = unfilled(items.words, items.cuts[entry : entry + 2])
         raise InputError(
-            f"{line[:40]!r} has no tab before an attribute; write a label and then its attributes, "
-            "parted by tabs, and remove any title",
+            rf"what follows {name[:60] + ':'!r} is no finite number; write a colon in a name as \:",
             path,
-            number,
+            lines[items.rows.searchsorted(entry, "right") - 1][0],
         )
-    if ":" not in rest and "\\" not in rest:
-        return label or None, fields
-    try:
-        item = dict(map(_entry, fields))
-    except InputError as error:
-        raise InputError(str(error), path, number) from None
-    if len(item) < len(fields):  # repeats add up
-        item = dict.fromkeys(item, 0.0)
-        for name, value in map(_entry, fields):
-            item[name] += value
-    return label or None, item
-
-
-@lru_cache(maxsize=1 << 17)  # most fields follow from a word, and so recur
-def _entry(field: str) -> tuple[str, float]:
-    name, _, written = field.partition(":")
-    if "\\" in field:
-        name, written = _FIELD.fullmatch(field).groups()  # type: ignore[union-attr]
-    try:
-        value = float(written or 1)
-    except ValueError:
-        value = math.nan
-    if not abs(value) <= LARGEST_VALUE:
-        raise InputError(
-            rf"in {field[:60]!r}, what follows the colon is no finite number; write a colon in a "
-            r"name as \:"
-        )
-    return _unescaped(name), value
-
-
-def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(r"\1", text) if "\\" in text else text
+    return items, labels
 
 
 def write(

@@ -10,6 +10,7 @@ from scipy import sparse
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.estimator import items
+from seqcrf.estimator.fields import Items
 from seqcrf.estimator.item_walker import ADDRESSES, NO_ROOM, UNUSUAL, read_items
 from seqcrf.estimator.names import WORD, joined
 
@@ -52,9 +53,14 @@ class ItemBatch:
             )
             if end == NO_ROOM:
                 self._grow()
-        if end == UNUSUAL:
+        if type(sequence) is Items:
+            end = self._add_entries(
+                sequence.words, sequence.cuts, sequence.values, sequence.rows[1:]
+            )
+        elif end == UNUSUAL:
             place = f"sequence {self.first + len(self.bounds) - 1}"
-            end = self._add_entries(*items.entries(sequence, place))
+            names, values, ends = items.entries(sequence, place)
+            end = self._add_entries(*joined(names), values, ends)
         self.bounds.append(end)
 
     @property
@@ -67,15 +73,14 @@ class ItemBatch:
         names = self._words, self._cuts[:size], self._cuts[1 : size + 1]
         return self._rows[: self.bounds[-1] + 1], names, self._values[:size]
 
-    def _add_entries(self, names: list[bytes], values: Floats, ends: Any) -> int:
-        words, cuts = joined(names)
+    def _add_entries(self, words: Ints, cuts: Ints, values: Floats, ends: Any) -> int:
         token, entry = self.bounds[-1], self.size
         word = int(self._cuts[entry])
-        needed = max(entry + len(names), token + len(ends), (word + len(words)) / _WORDS_PER_ENTRY)
+        needed = max(entry + len(values), token + len(ends), (word + len(words)) / _WORDS_PER_ENTRY)
         while len(self._values) < needed:
             self._grow()
         self._words[word : word + len(words)] = words
-        self._values[entry : entry + len(names)] = values
+        self._values[entry : entry + len(values)] = values
         self._cuts[entry : entry + len(cuts)] = cuts + word
         self._rows[token + 1 : token + 1 + len(ends)] = np.add(ends, entry)
         return token + len(ends)

@@ -25,6 +25,13 @@ def joined(names: list[bytes]) -> tuple[Ints, Ints]:
     return np.frombuffer(bytearray().join(names), np.uint32), bounds_of(sizes // WORD)
 
 
+def unfilled(words: Ints, bounds: Ints) -> list[str]:
+    text, filler = words[bounds[0] : bounds[-1]].tobytes(), bytes([FILLER])
+    cuts = ((bounds - bounds[0]) * WORD).tolist()
+    parts = map(text.__getitem__, map(slice, cuts, cuts[1:]))
+    return [part.rstrip(filler).decode("utf-8", "surrogatepass") for part in parts]
+
+
 class Names(StringTable):
     def __init__(self, words: Ints | None = None, bounds: Ints | None = None) -> None:
         super().__init__()
@@ -51,6 +58,4 @@ class Names(StringTable):
 
     def strings(self, first: int = 0) -> list[str]:
         words, bounds = self.arrays()
-        text, cuts, filler = words.tobytes(), (bounds[first:] * WORD).tolist(), bytes([FILLER])
-        parts = map(text.__getitem__, map(slice, cuts, cuts[1:]))
-        return [part.rstrip(filler).decode("utf-8", "surrogatepass") for part in parts]
+        return unfilled(words, bounds[first:])

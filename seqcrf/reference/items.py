@@ -1,5 +1,6 @@
 """What the estimator's feature items mean, as python-crfsuite reads them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ def attributes_of(item: Any, prefix: str = "") -> list[tuple[str, float]]:
             found += attributes_of(value, f"{prefix}{key}:")
         else:
             found.append((prefix + key, float(value)))
+    return found
+
+
+def fields_of(line: str) -> list[tuple[str, float]]:
+    """The same from CRFsuite's text: name[:value] between tabs, with a backslash as the escape."""
+    found = []
+    for field in filter(None, (each.lstrip(" ") for each in line.split("\t"))):
+        name, value = re.findall(r"((?:\\[:\\]|[^:])*+):?(.*)", field)[0]
+        found.append((re.sub(r"\\([:\\])", r"\1", name), float(value or 1)))
     return found
 
 

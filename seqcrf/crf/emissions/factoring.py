@@ -5,7 +5,8 @@ row is cut after any attribute that says little about the next one, having been 
 many. A run that recurs often enough becomes a bundle. The product of the factors is the matrix
 exactly, wherever the cuts fall; only speed depends on them.
 
-An entry's symbol is 2 column + value, for a value of 0 or 1. Any other entry stays by itself.
+An entry's symbol is 2 column, plus 1 if its value is 1. Entries with values other than 0 and 1,
+such as a word's vector, make runs of their own, which are cut only at their ends.
 """
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from seqcrf.base.arrays import Bools, Ints, bounds_of, ranges
 from seqcrf.crf.attributes import Attributes, Matrix
 from seqcrf.native.jit import kernel
-from seqcrf.native.tables import GOLDEN, StringTable
+from seqcrf.native.tables import GOLDEN, KeyTable, StringTable
 
 _MANY = 50  # of a sketch's 64 bits, which about 100 different followers set
 _ROW_COST = 4  # of keeping a bundle's scores, in entries
@@ -31,14 +32,17 @@ def _sketch(rows: Ints, symbols: Ints, followers: Ints) -> None:
 
 
 @kernel
-def _cut(rows: Ints, symbols: Ints, ends_run: Bools, cuts: Ints, token_runs: Ints) -> None:
+def _cut(
+    rows: Ints, symbols: Ints, real: Bools, ends_run: Bools, cuts: Ints, token_runs: Ints
+) -> None:
     """Run r is the entries cuts[r] to cuts[r + 1], and token t's runs start at token_runs[t]."""
-    runs, other = 0, len(ends_run) - 1
+    runs = 0
     for t in range(len(rows) - 1):
         for e in range(rows[t], rows[t + 1]):
             at = np.uint64(e)
             cuts[np.uint64(runs + 1)] = e + 1
-            runs += e + 1 == rows[t + 1] or ends_run[symbols[at]] or symbols[e + 1] == other
+            ends = ends_run[symbols[at]] and not real[at]
+            runs += e + 1 == rows[t + 1] or ends or real[at] != real[e + 1]
         token_runs[t + 1] = runs
 
 
@@ -80,24 +84,32 @@ def factored(matrix: Matrix) -> Attributes:
 
 def _runs(matrix: Matrix) -> tuple[Ints, Ints, Ints]:
     """A number for each run, shared by those alike; then the bounds of runs, and of tokens."""
-    rows, other = matrix.indptr.astype(np.int64), 2 * matrix.shape[1]
+    rows = matrix.indptr.astype(np.int64)
     symbols = matrix.indices.astype(np.uint32)
     symbols <<= 1
     symbols += matrix.data == 1
-    symbols[matrix.data != matrix.data.astype(bool, copy=False)] = other
-    followers = np.zeros(other + 1, np.uint64)
+    real = matrix.data != matrix.data.astype(bool, copy=False)
+    followers = np.zeros(2 * matrix.shape[1], np.uint64)
     _sketch(rows, symbols, followers)
     ends_run = np.unpackbits(followers.view(np.uint8)).reshape(-1, 64).sum(axis=1) >= _MANY
-    ends_run[other] = True
     cuts, token_runs = (
         np.zeros(len(symbols) + 1, matrix.indptr.dtype),
         np.zeros(len(rows), np.int64),
     )
-    _cut(rows, symbols, ends_run, cuts, token_runs)
+    _cut(rows, symbols, real, ends_run, cuts, token_runs)
     cuts = cuts[: token_runs[-1] + 1]
-
-    table, numbers = StringTable(), np.empty(len(cuts) - 1, np.int32)
-    for first in range(0, len(numbers), _RUNS_AT_ONCE):
-        part = cuts[first : first + _RUNS_AT_ONCE + 1]
-        numbers[first : first + _RUNS_AT_ONCE] = table.add(symbols, part[:-1], part[1:])
+    numbers = _numbered(symbols, cuts[:-1], cuts[1:])
+    if len(own := real[cuts[:-1]].nonzero()[0]):  # these are alike only if their values are too
+        halves = np.ascontiguousarray(matrix.data, np.float64).view(np.uint32)
+        starts, ends = (2 * cuts[own + step].astype(np.int64) for step in (0, 1))
+        both = numbers[own].astype(np.int64) << 32 | _numbered(halves, starts, ends)
+        numbers[own] = numbers.max() + 1 + KeyTable(both).numbers
     return numbers, cuts, token_runs
+
+
+def _numbered(symbols: Ints, starts: Ints, ends: Ints) -> Ints:
+    table, numbers = StringTable(), np.empty(len(starts), np.int32)
+    for first in range(0, len(numbers), _RUNS_AT_ONCE):
+        part = slice(first, first + _RUNS_AT_ONCE)
+        numbers[part] = table.add(symbols, starts[part], ends[part])
+    return numbers
