@@ -15,13 +15,14 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 CACHE_LINE = 64
+_FEW_CELLS = 8192
 
 
 def bounds_of(lengths: ArrayLike) -> Ints:
     """[2, 0, 3] -> [0, 2, 2, 5]."""
     sizes = np.asarray(lengths, dtype=np.int64)
     bounds = np.zeros(len(sizes) + 1, np.int64)
-    sizes.cumsum(out=bounds[1:])
+    np.add.accumulate(sizes, out=bounds[1:])
     return bounds
 
 
@@ -32,8 +33,15 @@ def owners_of(bounds: Ints) -> Ints:
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
     """Several ranges end to end: starts [7, 2] and lengths [2, 3] -> [7, 8, 2, 3, 4]."""
-    bounds = bounds_of(lengths)
-    return np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(lengths)
+    shifts = (starts + lengths - np.add.accumulate(lengths, dtype=np.int64)).repeat(lengths)
+    return shifts + np.arange(len(shifts))
+
+
+def filled(count: int, value: int, dtype: type = np.int64) -> NDArray[Any]:
+    """np.full, in a third of the time, which tells when the text is one sentence."""
+    array: NDArray[Any] = np.empty(count, dtype)
+    array.fill(value)
+    return array
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -41,6 +49,9 @@ def round_up(count: int, multiple: int) -> int:
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float64) -> NDArray[Any]:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    raw: NDArray[Any] = np.zeros(math.prod(map(int, shape)) + CACHE_LINE, dtype)
+    """Zeros that start on a cache line, so that no vector load straddles two, unless they are too
+    few to repay the aligning."""
+    if (size := math.prod(map(int, shape))) < _FEW_CELLS:
+        return np.zeros(shape, dtype)
+    raw: NDArray[Any] = np.zeros(size + CACHE_LINE, dtype)
     return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw.data)) % CACHE_LINE)

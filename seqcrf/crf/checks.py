@@ -30,7 +30,7 @@ def check_finite(name: str, values: Floats) -> None:
 
 def check_labels(name: str, given: Ints, tokens: int, labels: int, lowest: int = 0) -> None:
     check_array(name, given, "iu", (tokens,))
-    if tokens and (given.min() < lowest or given.max() >= labels):
+    if tokens and (given[given.argmin()] < lowest or given[given.argmax()] >= labels):
         raise InputError(f"`{name}` has a label out of range; number them from 0 to {labels - 1}")
 
 

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from seqcrf.base.arrays import Ints
+from seqcrf.base.arrays import Ints, filled
 from seqcrf.features.batch import Batch, Strings
 from seqcrf.features.templates import STRING_BITS, Template, TokenTemplate, as_one_of
 from seqcrf.text.normalise import fold
@@ -20,12 +18,16 @@ class _Coded:
         return self.strings.codes(list(map(fold, words)))
 
 
+def _last_tokens(batch: Batch) -> Ints:
+    return batch.tokens.sentences[1:] - 1
+
+
 def _bigrams(batch: Batch) -> Ints:
     """Each word's code joined to the next one's."""
     codes = batch.per_token(_Coded(batch.strings))
     pairs = codes << STRING_BITS
     pairs[:-1] |= codes[1:]  # a negative half leaves the whole negative
-    pairs[batch.tokens.sentences[1:] - 1] = -1
+    pairs[batch.once(_last_tokens)] = -1
     return pairs
 
 
@@ -34,9 +36,9 @@ def _both_words(code: int, strings: list[str]) -> str:
 
 
 def _edges(batch: Batch) -> Ints:
-    codes = np.full(len(batch), -1)
-    codes[batch.tokens.sentences[:-1]] += 1
-    codes[batch.tokens.sentences[1:] - 1] += 2
+    codes = filled(len(batch), -1)
+    codes[batch.tokens.sentences[:-1]] = 0
+    codes[batch.once(_last_tokens)] += 2
     return codes
 
 

@@ -6,7 +6,7 @@ are fixed: learning them from out-of-fold predictions gained less, at three time
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints, ranges
+from seqcrf.base.arrays import Floats, Ints, filled, ranges
 from seqcrf.features.batch import Batch
 from seqcrf.features.templates import PLACES, Template, TokenTemplate, as_one_of, places
 from seqcrf.native.tables import KeyTable
@@ -25,7 +25,7 @@ _ROLES = ["short form", "in long form", "opens long form", "ends long form", "be
 def abbreviations(batch: Batch) -> tuple[Ints, Ints]:
     """The batch's definitions, and for each token the one whose short form it is part of, or -1."""
     definitions = find_definitions(batch.tokens)
-    uses = np.full(len(batch), -1)
+    uses = filled(len(batch), -1)
     if len(definitions):
         own = np.vstack([definitions.T[:2], np.arange(len(definitions))])
         for first, last, which in find_repeats(batch.words, batch.tokens.documents, *own[:2]), own:
@@ -33,15 +33,16 @@ def abbreviations(batch: Batch) -> tuple[Ints, Ints]:
     return definitions, uses
 
 
-def _roles(batch: Batch) -> Ints:
+def _roles(batch: Batch) -> Ints | None:
     definitions, uses = batch.once(abbreviations)
+    if not len(definitions):
+        return None
     codes = np.minimum(uses, 0)
-    if len(definitions):
-        short_first, short_last, long_first, long_last = definitions.T
-        codes[ranges(long_first, long_last - long_first)] = 1
-        codes[long_first] = 2
-        codes[long_last - 1] = 3
-        codes[ranges(short_first, short_last - short_first)] = 4
+    short_first, short_last, long_first, long_last = definitions.T
+    codes[ranges(long_first, long_last - long_first)] = 1
+    codes[long_first] = 2
+    codes[long_last - 1] = 3
+    codes[ranges(short_first, short_last - short_first)] = 4
     return codes
 
 
@@ -50,21 +51,24 @@ def _spellings(words: list[str]) -> Ints:
     return np.array([hash(word if word.isupper() else fold(word)) for word in words], np.int64)
 
 
-def _repeats(batch: Batch) -> Ints:
+def _repeats(batch: Batch) -> Ints | None:
     """A token's place in a repeat of a mention that the first pass found elsewhere."""
-    codes = np.full(len(batch), -1)
-    if batch.first_pass and len(batch.first_pass.first):
-        words = KeyTable(batch.per_token(_spellings)).numbers
-        first, last, _ = find_repeats(words, batch.tokens.documents, *batch.first_pass[:2])
-        codes[ranges(first, last - first)] = places(last - first)
+    if not (batch.first_pass and len(batch.first_pass.first)):
+        return None
+    words = KeyTable(batch.per_token(_spellings)).numbers
+    repeats = find_repeats(words, batch.tokens.documents, *batch.first_pass[:2])
+    if not repeats.size:
+        return None
+    codes, lengths = filled(len(batch), -1), repeats[1] - repeats[0]
+    codes[ranges(repeats[0], lengths)] = places(lengths)
     return codes
 
 
-def _long_forms(batch: Batch) -> Ints:
+def _long_forms(batch: Batch) -> Ints | None:
     """In a short form: whether the first pass put its long form's last word in a mention."""
     definitions, uses = batch.once(abbreviations)
     if not (batch.first_pass and len(definitions)):
-        return np.full(len(batch), -1)
+        return None
     first, last, _ = batch.first_pass
     found = np.zeros(len(batch), np.int64)
     found[ranges(first, last - first)] = 1

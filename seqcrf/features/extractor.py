@@ -67,12 +67,14 @@ class Extractor:
             codes = codes if isinstance(codes, np.ndarray) else strings.codes(codes)
             yield WordMarks(everyone if owners is None else owners, codes, values, slots)
 
-    def token_codes(self, batch: Batch, slots: Ints | None = None) -> Ints:
-        """(token templates, tokens). Given some of `token_slots`, only their rows are filled."""
-        codes = np.empty((len(self._token_templates), len(batch)), np.int64)
+    def token_codes(self, batch: Batch, slots: Ints | None = None) -> Ints | None:
+        """(token templates, tokens), or None if no token has a code. Given some of `token_slots`,
+        only their rows are filled."""
+        codes, is_empty = np.empty((len(self._token_templates), len(batch)), np.int64), True
         for row in set((self.token_slots if slots is None else slots)[:, 2].tolist()):
-            codes[row] = self._token_templates[row].read(batch)
-        return codes
+            own = self._token_templates[row].read(batch)
+            codes[row], is_empty = (-1, is_empty) if own is None else (own, False)
+        return None if is_empty else codes
 
     def parts(self, key: int, strings: list[str]) -> tuple[str, View, str]:
         """An attribute's template, view and readable value."""

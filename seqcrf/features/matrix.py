@@ -95,8 +95,9 @@ def _of_tokens(
     extractor: Extractor, batch: Batch, sources: Ints, columns: _Columns, privacy: Privacy | None
 ) -> Ints:
     """(tokens, token slots): each token's own columns."""
-    codes = extractor.token_codes(batch)
     direct = np.full((len(batch), len(extractor.token_slots)), -1, np.int32)
+    if (codes := extractor.token_codes(batch)) is None:
+        return direct
     for own, (slot, view, row) in zip(direct.T, extractor.token_slots, strict=True):
         here = np.append(codes[row], -1)[sources[view]]
         table, common = KeyTable(here[here >= 0]), None

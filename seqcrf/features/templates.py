@@ -71,7 +71,7 @@ class WordTemplate:
 
 @dataclass(frozen=True)
 class TokenTemplate:
-    read: Callable[[Batch], Ints]  # a code for each token; negative for none
+    read: Callable[[Batch], Ints | None]  # each token's code, negative for none; None if all are
     describe: Describe = as_number
     second_pass: bool = False  # whether it reads `batch.first_pass`
     private: bool = False  # as for a word template

@@ -1,9 +1,12 @@
-"""Cutting the texts to be tagged into batches of bounded size."""
+"""Cutting the texts to be tagged into batches of bounded size, and sharing those out."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from seqcrf.base.errors import InputError
+from seqcrf.native.processes import spread
 from seqcrf.text.document import Document
 from seqcrf.text.passages import passages
 from seqcrf.text.span import Span
@@ -34,6 +37,41 @@ def batches(texts: Iterable[str | Document], characters: int) -> Iterator[list[D
         raise
     if batch:
         yield batch
+
+
+def on_cores(
+    tag: Callable[[list[Document]], list[Document]],
+    cut: Iterable[list[Document]],
+    threads: int | None,
+    needs_spans: bool,
+) -> Iterator[Document]:
+    """The tagged documents of each batch. Another process gets no `meta`, which may be anything,
+    and sends back no text."""
+    waiting: deque[list[Document]] = deque()
+
+    def sent() -> Iterator[list[Document]]:
+        for batch in cut:
+            waiting.append(batch)
+            yield [
+                Document(
+                    d.id,
+                    d.text,
+                    d.spans if needs_spans else [],
+                    d.sentences,
+                    d.per_token,
+                    {},
+                    d.annotated,
+                )
+                for d in batch
+            ]
+
+    def work(batch: list[Document]) -> list[tuple[list[Span], bool, bool]]:
+        return [(each.spans, each.per_token, each.annotated) for each in tag(batch)]
+
+    with closing(spread(work, sent(), threads)) as results:
+        for found in results:
+            for d, (spans, per_token, annotated) in zip(waiting.popleft(), found, strict=True):
+                yield Document(d.id, d.text, spans, d.sentences, per_token, d.meta, annotated)
 
 
 def in_passages(

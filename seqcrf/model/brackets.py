@@ -31,6 +31,8 @@ def _partners(heads: Ints) -> dict[int, int | None]:
 
 def stray_brackets(tokens: Tokens, coding: Coding, path: Ints) -> Iterator[int]:
     """The tokens that are a bracket in a mention that lacks its partner."""
+    if not any(map(tokens.text.__contains__, "()[]{}")):
+        return
     (inside,) = path.nonzero()
     brackets = inside[_IS_BRACKET.take(tokens.characters[tokens.starts[inside]], mode="clip")]
     if len(brackets):

@@ -45,6 +45,12 @@ class Coding:
         """0 for O, and then the kinds from 1."""
         return (np.arange(len(self.labels)) + 3) // 4
 
+    @cached_property
+    def _decoding(self) -> tuple[Bools, Bools, Ints]:
+        """For each label: whether it begins a mention, whether it ends one, and its kind."""
+        (opens, closes), kind = self._openings, self._kind_of_label
+        return opens & (kind > 0), closes & (kind > 0), kind - 1
+
     def rules(self) -> Chain:
         """Forbids every illegal sequence."""
         (opens, closes), kind = self._openings, self._kind_of_label
@@ -78,6 +84,8 @@ class Coding:
         """The mentions in a legal sequence of labels."""
         if self.per_token:
             return Mentions(np.arange(len(labels)), np.arange(1, len(labels) + 1), labels)
-        (inside,) = labels.nonzero()
-        opens, closes = (each[labels[inside]] for each in self._openings)
-        return Mentions(inside[opens], inside[closes] + 1, (labels[inside[opens]] - 1) // 4)
+        if not np.count_nonzero(labels):
+            return Mentions(*[labels[:0]] * 3)
+        begins, ends, kinds = self._decoding
+        (first,), (final,) = begins[labels].nonzero(), ends[labels].nonzero()
+        return Mentions(first, final + 1, kinds[labels[first]])

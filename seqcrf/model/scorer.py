@@ -94,13 +94,13 @@ class Scorer:
         self.add(batch, self.extractor.first_pass_slots, scores)
         return scores
 
-    def add(self, batch: Batch, slots: Ints, scores: Floats) -> Bools:
-        """Add what these of the extractor's token slots give. Flags the tokens that they mark."""
-        sources = batch.once(self.extractor.sources)
-        codes = self.extractor.token_codes(batch, slots)
-        marked = np.zeros(len(scores), bool)
+    def add(self, batch: Batch, slots: Ints, scores: Floats) -> Ints:
+        """Add what these of the extractor's token slots give. Returns the tokens that they mark."""
+        if (codes := self.extractor.token_codes(batch, slots)) is None:
+            return batch.words[:0]
+        sources, marked = batch.once(self.extractor.sources), np.zeros(len(scores), bool)
         _score_tokens(self._lookup, sources, codes, slots, room_for(len(scores)), marked, scores)
-        return marked
+        return marked.nonzero()[0]
 
     def _word_scores(self, words: list[str]) -> Floats:
         table = aligned_zeros((len(words), self.extractor.word_views, self._width))

@@ -24,7 +24,9 @@ def spans_of(
 def span_marginals(marginals: Floats, pairs: Floats, path: Ints, first: Ints, last: Ints) -> Floats:
     """P(the path's labels on first..last) = P(y_first) prod_t P(y_t | y_t-1), since given the
     tokens the labels are a Markov chain."""
-    inside, bounds = ranges(first, last - first), bounds_of(last - first)[:-1]
-    factors = pairs[inside] / np.maximum(marginals[inside - 1, path[inside - 1]], 1e-300)
-    factors[bounds] = marginals[first, path[first]]
+    lengths = last - first
+    inside, bounds = ranges(first, lengths), bounds_of(lengths)[:-1]
+    own, factors = marginals[inside, path[inside]], pairs[inside]
+    factors[1:] /= np.maximum(own[:-1], 1e-300)
+    factors[bounds] = own[bounds]
     return np.multiply.reduceat(factors, bounds)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain as chained
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from seqcrf.concepts.step import Step
 from seqcrf.crf import Sequences, forward_backward, viterbi
 from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.extractor import Extractor
-from seqcrf.model.batches import as_document, batches, in_passages
+from seqcrf.model.batches import as_document, batches, in_passages, on_cores
 from seqcrf.model.brackets import keep_pairs
 from seqcrf.model.candidates import Decoded, candidates
 from seqcrf.model.parts import Parts
@@ -26,7 +25,6 @@ from seqcrf.model.saving import save
 from seqcrf.model.scorer import Scorer
 from seqcrf.model.spans import span_marginals, spans_of
 from seqcrf.model.tagging import Tagging
-from seqcrf.native.workers import Workers
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
@@ -40,6 +38,7 @@ PASSAGE_CHARACTERS = 100_000, 1_000_000  # the least, with many labels, and the 
 WORD_CACHE_BYTES = 100 << 20
 _BYTES_PER_WORD = 300  # besides its scores and its characters
 _BYTES_PER_CHARACTER = 12
+_AS_USUAL = Tagging()
 
 
 @dataclass(eq=False, repr=False)
@@ -71,20 +70,19 @@ class Model(Parts):
         `keep_spans=True` finds no mentions, and links and asserts the document's own.
         `min_confidence=X` gives every mention with that confidence or more; they may overlap.
         """
-        return self._tag_batch(Tagging.of(**options), [as_document(text, 1)])[0]
+        tagging = Tagging.of(**options) if options else _AS_USUAL
+        return self._tag_batch(tagging, [as_document(text, 1)])[0]
 
     def tag_many(
         self, texts: Iterable[str | Document], threads: int | None = None, **options: Any
     ) -> Iterator[Document]:
-        """`tag` for each text: lazy, batched, on several threads, and in order."""
+        """`tag` for each text: lazy, batched, on several cores, and in order."""
         if isinstance(texts, str | Document):
             raise InputError("tag_many takes several texts; use tag for one")
         if hasattr(texts, "columns") or isinstance(texts, Mapping):  # these yield their keys
             raise InputError("tag_many takes texts, not a table or a dict; give table['text']")
-        tag_batch = partial(self._tag_batch, Tagging.of(**options))
-        with Workers(threads) as workers:
-            most = min(BATCH_CHARACTERS, self._room)
-            yield from chained.from_iterable(workers.map(tag_batch, batches(texts, most)))
+        tagging, cut = Tagging.of(**options), batches(texts, min(BATCH_CHARACTERS, self._room))
+        yield from on_cores(partial(self._tag_batch, tagging), cut, threads, tagging.keep_spans)
 
     def n_best(self, text: str | Document, n: int, **options: Any) -> list[tuple[Document, float]]:
         """The n most probable taggings of the whole text, best first, with their probabilities."""
@@ -118,7 +116,7 @@ class Model(Parts):
         path = viterbi(scores, self.chain, sentences)
         if len(late := self.scorer.extractor.second_pass_slots):
             batch.first_pass = self.coding.decode(path)
-            if len(changed := self.scorer.add(batch, late, scores).nonzero()[0]):
+            if len(changed := self.scorer.add(batch, late, scores)):
                 path = viterbi(scores, self.chain, sentences.holding(changed), before=path)
         if self.coding.pairs_brackets:
             keep_pairs(tokens, self.coding, self.chain, scores, path)
@@ -130,9 +128,9 @@ class Model(Parts):
             self._types, self._cached_bytes = WordTypes(), 0
         known = len(self._types.words)
         batch = Batch(tokens, self._types, self.scorer.strings)
-        new, each = batch.types.words[known:], self.scorer.bytes_per_word + _BYTES_PER_WORD
-        added = len(new) * each + sum(map(len, new)) * _BYTES_PER_CHARACTER
-        self._cached_bytes += added
+        if new := batch.types.words[known:]:
+            each = self.scorer.bytes_per_word + _BYTES_PER_WORD
+            self._cached_bytes += len(new) * each + sum(map(len, new)) * _BYTES_PER_CHARACTER
         return batch
 
     @cached_property
@@ -190,8 +188,10 @@ class Model(Parts):
             mentions, confidences = self._at_least(tagging.min_confidence, batch, scores, path)
         if lists := self.lists:
             mentions, confidences = with_listed(batch, mentions, confidences, lists, self.labels)
-        spans = spans_of(batch.tokens, mentions, self.labels, confidences)
-        self._run_steps(tagging, batch, mentions, spans)
+        spans: list[Span] = []
+        if len(confidences):
+            spans = spans_of(batch.tokens, mentions, self.labels, confidences)
+            self._run_steps(tagging, batch, mentions, spans)
         cuts = mentions.first.searchsorted(batch.tokens.documents).tolist()
         per_token = self.coding.per_token
         return [
@@ -222,4 +222,4 @@ class Model(Parts):
 
 
 def _sentences(batch: Batch) -> Sequences:
-    return Sequences(batch.tokens.sentences)
+    return Sequences.of(batch.tokens.sentences)

@@ -9,6 +9,8 @@ import numpy as np
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 
+_INT64 = np.dtype(np.int64)
+
 
 def whole_number(value: Any, name: str, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
@@ -29,6 +31,8 @@ def numbers(values: Any, name: str) -> np.ndarray:
 
 def whole_numbers(values: Any, name: str) -> Ints:
     """A contiguous row of int64, copied only if it must be. No fraction is rounded away."""
+    if type(values) is np.ndarray and values.dtype is _INT64 and values.strides == (8,):
+        return values
     array = numbers(values, name)
     if array.ndim != 1:
         raise InputError(f"{name} has shape {array.shape}; pass one row of whole numbers")
@@ -37,11 +41,17 @@ def whole_numbers(values: Any, name: str) -> Ints:
     return np.ascontiguousarray(array, np.int64)
 
 
+def all_below(values: Ints, limit: int) -> bool:
+    """Whether each of some int64 is from 0 to limit - 1. On a few, argmax is faster than max."""
+    unsigned = values.view(np.uint64)
+    return not len(values) or int(unsigned[unsigned.argmax()]) < limit
+
+
 def joined(strings: Any, name: str, separator: str = "") -> str:
     """A collection of strings, end to end."""
     if isinstance(strings, str):
         raise InputError(f"{name} is a single string; pass a list of strings")
-    if not isinstance(strings, Collection):
+    if not isinstance(strings, (list, Collection)):
         raise InputError(f"{name} is {strings!r:.40}; pass a list of strings")
     try:
         return separator.join(strings)

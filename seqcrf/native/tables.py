@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints, bounds_of, filled
 from seqcrf.base.errors import InputError
 from seqcrf.native.inputs import joined, whole_numbers
 from seqcrf.native.jit import inline, kernel
@@ -43,7 +43,7 @@ def packed(strings: Sequence[str]) -> Slices:
 
 
 def _empty_slots(capacity: int) -> Ints:
-    return np.full(1 << (2 * capacity).bit_length(), MISSING, np.int32)
+    return filled(1 << (2 * capacity).bit_length(), MISSING, np.int32)
 
 
 @inline

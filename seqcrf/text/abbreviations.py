@@ -163,6 +163,8 @@ def _find(text: Text, sentences: Ints, out: Ints) -> int:
 
 def find_definitions(tokens: Tokens) -> Ints:
     """Rows of token ranges (short_first, short_last, long_first, long_last), in text order."""
+    if "(" not in tokens.text and "[" not in tokens.text:
+        return np.zeros((0, 4), np.int64)
     out = np.empty((len(tokens) // 2, 4), np.int64)
     text = (tokens.characters, classes_of(tokens.characters), tokens.starts, tokens.ends)
     rows = out[: _find(text, tokens.sentences, out)].copy()

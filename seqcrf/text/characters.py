@@ -44,7 +44,7 @@ _CLASSES[:128] = [_classify(chr(code)) for code in range(128)]
 
 def classes_of(characters: Ints) -> Ints:
     classes = _CLASSES.take(characters)
-    if classes.all():
+    if np.count_nonzero(classes) == len(classes):
         return classes
     for code in set(characters[classes == UNSEEN].tolist()):
         _CLASSES[code] = _classify(chr(code))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqcrf.base.arrays import Ints
+from seqcrf.base.arrays import Ints, filled
 from seqcrf.base.errors import InputError
 from seqcrf.native.inputs import whole_numbers
 from seqcrf.native.jit import inline, kernel
@@ -70,10 +70,13 @@ def find_repeats(words: Ints, documents: Ints, first: Ints, last: Ints) -> Ints:
     """
     if not len(first):
         return np.zeros((3, 0), np.int64)
-    given = {"words": words, "documents": documents, "first": first, "last": last}
-    words, documents, first, last = (whole_numbers(each, name) for name, each in given.items())
+    words, documents = whole_numbers(words, "words"), whole_numbers(documents, "documents")
+    first, last = whole_numbers(first, "first"), whole_numbers(last, "last")
     out = np.empty((3, len(words)), np.int64)
-    chains = np.full(words.max(initial=0) + 1, -1), np.empty(len(first), np.int64)
+    chains = (
+        filled(max(words[words.argmax()], 0) + 1 if len(words) else 0, -1),
+        np.empty(len(first), np.int64),
+    )
     if (count := _find(words, documents, first, last, *chains, out)) < 0:
         raise InputError(
             "number the words from 0, and give the documents and phrases in order, "

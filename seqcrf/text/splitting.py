@@ -50,11 +50,11 @@ def _cut(
     documents: Sequence[Document], tokeniser: Tokeniser, keep_given: bool
 ) -> tuple[Tokens, Ints]:
     tokens = tokeniser.split([document.text for document in documents])
-    fixed = np.array([document.sentences is not None for document in documents], bool)
-    if not fixed.any():
+    fixed = [document.sentences is not None for document in documents]
+    if not any(fixed):
         return tokens, _NONE
     starts, ends, openings = _given(documents, tokens.origins)
-    free = ~fixed.repeat(np.diff(tokens.documents))
+    free = ~np.repeat(fixed, np.diff(tokens.documents))
     found = tokens.sentences[:-1]
     openings = np.concatenate([openings, tokens.starts[found[free[found]]]])
     if keep_given:

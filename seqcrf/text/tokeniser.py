@@ -6,10 +6,12 @@ stay with what they follow. A full stop between digits stays inside its number (
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
-from seqcrf.base.arrays import Ints, bounds_of
+from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 from seqcrf.native.inputs import joined
 from seqcrf.native.jit import kernel
@@ -82,13 +84,17 @@ class Tokeniser:
         if not isinstance(self.joiners, str):
             raise InputError(f"joiners is {self.joiners!r:.40}; give them as one string, as '-/'")
 
+    @cached_property
+    def _joiners(self) -> Ints:
+        return code_points(self.joiners)
+
     def split(self, texts: Sequence[str]) -> Tokens:
         text = joined(texts, "texts", "\n") + "\n" * (len(texts) > 0)
         characters = code_points(text)
         classes = classes_of(characters)
-        origins = bounds_of([len(each) + 1 for each in texts])
+        origins = np.array([0, *accumulate([len(each) + 1 for each in texts])], np.int64)
         starts, ends = np.empty(len(text), np.int64), np.empty(len(text), np.int64)
-        count = _find_tokens(characters, classes, code_points(self.joiners), starts, ends)
+        count = _find_tokens(characters, classes, self._joiners, starts, ends)
         starts, ends = starts[:count].copy(), ends[:count].copy()
         documents = starts.searchsorted(origins)
         sentences = sentence_starts(characters, classes, starts, ends, documents, self.edition > 1)

@@ -56,3 +56,20 @@ def test_an_output_for_each_file(folder, model):
         for name in ("each", "alone")
     )
     assert each == alone and len(each) > 30
+
+
+def test_tag_many_uses_processes_and_keeps_what_they_cannot_be_sent(folder):
+    code = """if True:
+        import multiprocessing, seqcrf, seqcrf.model.tagger
+        seqcrf.model.tagger.BATCH_CHARACTERS = 500
+        model, notes, seen = seqcrf.load("model"), seqcrf.read("in/b.csv"), set()
+        for note in notes:
+            note.meta["call"] = lambda: None
+        for options in {}, {"keep_spans": True, "assertion": True}:
+            for note, tagged in zip(notes, model.tag_many(notes, 2, **options), strict=True):
+                assert tagged == model.tag(note, **options) and tagged.meta is note.meta
+                seen.add(len(multiprocessing.active_children()))
+        print(max(seen), multiprocessing.active_children())
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=folder)
+    assert (done.stdout, done.stderr) == (f"{2 * (sys.platform == 'linux')} []\n", "")

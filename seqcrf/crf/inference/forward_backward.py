@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqcrf.base.arrays import Floats, Ints, aligned_zeros, round_up
+from seqcrf.base.arrays import Floats, Ints, aligned_zeros, filled, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.checks import check_labels, check_weights, no_labelling
@@ -197,7 +197,11 @@ def forward_backward(
         check_weights(weights, len(sequences))
     if path is not None:
         check_labels("path", path, len(scores), labels)
-    weights = np.ones(len(sequences)) if weights is None else np.ascontiguousarray(weights, float)
+    weights = (
+        filled(len(sequences), 1, float)
+        if weights is None
+        else np.ascontiguousarray(weights, float)
+    )
     path = np.zeros(0, np.int64) if path is None else np.ascontiguousarray(path, np.int64)
     log_z, path_pairs = np.zeros(len(sequences)), np.zeros(len(path))
     pairs = aligned_zeros((0 if len(path) else labels, round_up(labels, LANES), LANES))

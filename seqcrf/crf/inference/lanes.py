@@ -4,13 +4,15 @@ The recurrences then read as they do for one sequence, while every number in the
 they are as fast for 5 labels as for 50. Scratch tables are indexed [position, label, lane].
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from seqcrf.base.arrays import Bools, Floats, Ints, aligned_zeros, round_up
 from seqcrf.base.errors import InputError
 from seqcrf.crf.checks import check_array
-from seqcrf.native.inputs import whole_numbers
+from seqcrf.native.inputs import all_below, whole_numbers
 from seqcrf.native.jit import inline
 from seqcrf.native.simd.transpose import transpose
 from seqcrf.native.simd.vector import LANES64, Vector, load, maximum, splat, store, where_less
@@ -44,6 +46,11 @@ class Sequences:
         lanes[: len(order)].T[:] = order, self.bounds[order], self.lengths[order]
         self.groups = lanes.reshape(-1, LANES, 3)
 
+    @classmethod
+    def of(cls, bounds: Ints) -> "Sequences":
+        """The same, but a lone sequence's is made once for each length."""
+        return _lone(int(bounds[1])) if len(bounds) == 2 else cls(bounds)
+
     def __len__(self) -> int:
         return len(self.lengths)
 
@@ -54,7 +61,7 @@ class Sequences:
     def holding(self, tokens: Ints) -> "Sequences":
         """The same, with inference on only the sequences that hold one of these tokens."""
         tokens = whole_numbers(tokens, "tokens")
-        if len(tokens) and tokens.view(np.uint64).max() >= self.tokens:
+        if not all_below(tokens, self.tokens):
             raise InputError(f"a token is out of range; number them from 0 to {self.tokens - 1}")
         if len(self) == 1 and len(tokens):  # spares a short text the work below
             return self
@@ -73,6 +80,11 @@ class Sequences:
 
     def scratch(self, tables: int, labels: int) -> Floats:
         return aligned_zeros((tables, self.longest, round_up(labels, LANES), LANES))
+
+
+@lru_cache(256)
+def _lone(length: int) -> Sequences:
+    return Sequences([0, length])
 
 
 @inline
