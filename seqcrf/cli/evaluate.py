@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from seqcrf.formats import Reading
 from seqcrf.text.document import Document, merged
 from seqcrf.text.gold import announce, tidied
 from seqcrf.text.scores import evaluate
-from seqcrf.text.span import USUAL
+from seqcrf.text.span import USUAL, Span
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
@@ -38,6 +39,9 @@ _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a m
     "--errors", type=click.IntRange(min=1), metavar="N", help="List the N commonest errors."
 )
 @assertion_options
+@click.option(
+    "--keep-spans", is_flag=True, help="Give the model the gold spans, to score only the rest."
+)
 @json_option
 @html_option
 @click.option("--merge-labels", metavar="NAME", help="Score as if every mention had this label.")
@@ -51,6 +55,7 @@ def command(
     errors: int | None,
     assertion: bool,
     cues: str | None,
+    keep_spans: bool,
     as_json: bool,
     html: str | None,
     merge_labels: str | None,
@@ -64,9 +69,11 @@ def command(
     """
     if html:
         check_writable(html, inputs=[model_path, cues, *expand([*gold_paths, *training])])
-    if (assertion or cues) and not is_model_file(model_path):
-        raise click.UsageError("--assertion and --cues need a model, not a file of predictions.")
-    tagging = {"assertion": assertion, "cues": cues}
+    if (assertion or cues or keep_spans) and not is_model_file(model_path):
+        raise click.UsageError(
+            "--assertion, --cues and --keep-spans need a model, not a file of predictions."
+        )
+    tagging = {"assertion": assertion, "cues": cues, "keep_spans": keep_spans}
     gold, predicted = _both_sides(model_path, gold_paths, reading, threads, tagging)
     gold, predicted = ([merged(each, merge_labels) for each in side] for side in (gold, predicted))
     announce(gold)
@@ -95,6 +102,7 @@ def _both_sides(
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
     from seqcrf.base.checksums import file_checksum
+    from seqcrf.concepts.linking.identifiers import with_main_identifiers
     from seqcrf.model.loading import load
 
     model = load(path)
@@ -104,7 +112,12 @@ def _both_sides(
         if use := _USES.get(roles.get(file_checksum(file), "")):
             name = shown(file.name)
             click.echo(f"The model was {use} {name}, so new text will score lower.", err=True)
-    return gold, list(counted("Tagging", model.tag_many(gold, threads, **tagging), len(gold)))
+    gold = with_main_identifiers(gold, [each.lexicon for each in model.terminologies])
+    # A kept span would keep its gold identifier and attributes too.
+    given = [
+        replace(d, spans=[Span(s.start, s.end, s.label, s.text) for s in d.spans]) for d in gold
+    ]
+    return gold, list(counted("Tagging", model.tag_many(given, threads, **tagging), len(gold)))
 
 
 def _both_columns(path: str, encoding: str | None) -> tuple[list[Document], list[Document]]:

@@ -11,6 +11,7 @@ from seqcrf.formats import Reading
 @top_option("Features or mentions to show for each label, or neighbours for each word.")
 @click.option("--word", "words", multiple=True, help="A word whose neighbours to show, in vectors.")
 @click.option("--strings", is_flag=True, help="List every string that a model's file holds.")
+@click.option("--lexicon", is_flag=True, help="Read PATH as a lexicon, even a plain list.")
 @json_option
 @html_option
 @reading_options
@@ -19,17 +20,20 @@ def command(
     top: int,
     words: tuple[str, ...],
     strings: bool,
+    lexicon: bool,
     as_json: bool,
     html: str | None,
     reading: Reading,
 ) -> None:
-    """Describe a model, a corpus or a vector file.
+    """Describe a model, a corpus, a lexicon or a vector file.
 
     A model: its settings, inputs, loss, strongest features and transitions. A corpus: its counts
-    and problems. Vectors: their size, and some neighbours.
+    and problems. A lexicon: how it was read. Vectors: their size, and some neighbours.
     """
     from seqcrf.reports.inspection import inspect
 
     if html:
         check_writable(html, inputs=expand(path))
-    show(inspect(path, top, words, strings=strings, **vars(reading)), as_json, html)
+    show(
+        inspect(path, top, words, strings=strings, lexicon=lexicon, **vars(reading)), as_json, html
+    )

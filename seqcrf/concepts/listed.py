@@ -24,7 +24,7 @@ def with_listed(
 ) -> tuple[Mentions, Floats]:
     """The CRF's mentions and the lists', in order. A listed term has confidence 1, and takes the
     place of any mention of its own label that it overlaps."""
-    terms = _leftmost_longest(np.hstack([_terms(batch, each, labels) for each in lists]))
+    terms = listed_terms(batch, lists, labels)
     own = np.array(found, np.int64)
     kept = ~_overlapping(own, terms)
     both = np.hstack([own[:, kept], terms])
@@ -32,8 +32,12 @@ def with_listed(
     return Mentions(*both[:, order]), np.append(confidences[kept], np.ones(terms.shape[1]))[order]
 
 
-def _terms(batch: Batch, terminology: Terminology, labels: Sequence[str]) -> Ints:
+def listed_terms(batch: Batch, lists: Sequence[Terminology], labels: Sequence[str]) -> Ints:
     """(3, mentions) first token, the one after the last, and kind."""
+    return _leftmost_longest(np.hstack([_terms(batch, each, labels) for each in lists]))
+
+
+def _terms(batch: Batch, terminology: Terminology, labels: Sequence[str]) -> Ints:
     lexicon = terminology.lexicon
     first, last, group, entry = lexicon.match(batch.tokens, batch.as_typed(lexicon.keys))
     kind_of = np.full(len(lexicon.groups), -1)

@@ -106,6 +106,9 @@ class Lexicon:
         """The number of distinct forms that can match, counted once in each of their groups."""
         return len(self._trie.group)
 
+    def group_sizes(self) -> Ints:
+        return np.bincount(self._trie.group, minlength=len(self.groups))
+
     def keys(self, words: Sequence[str]) -> Ints:
         """(words, KEY_WIDTH) what `match` needs to know of each word."""
         pieces, capitals = _spelt(tuple(words))

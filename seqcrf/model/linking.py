@@ -85,6 +85,11 @@ def without_corpus(model: Model | None, options: Options, terminologies: Any) ->
     return replace(model, terminologies=(*added, *own), history=history)
 
 
+def has_only_lists(model: Model) -> bool:
+    """Whether its CRF was never trained, and finds nothing."""
+    return bool(model.lists) and "features" not in model.history
+
+
 def _as_list(label: str | None, lexicon: Lexicon) -> Terminology:
     """With no label, each group is one."""
     groups = range(len(lexicon.groups))

@@ -65,7 +65,7 @@ def train(
             )
         return linking.without_corpus(earlier, options, terminologies)
     before = earlier.terminologies if earlier else ()
-    if earlier and "features" not in earlier.history:  # it has only lists, which become features
+    if earlier and linking.has_only_lists(earlier):  # they become features
         lexicons = [*(each.lexicon for each in before), *named(options.lexicons)]
         options, earlier, before = replace(options, lexicons=lexicons), None, ()
     elif earlier and before:

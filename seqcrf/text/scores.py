@@ -11,6 +11,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.tabulation import TOP, Cell, Table, as_text
 from seqcrf.text.document import Document
 from seqcrf.text.gold import is_used, tidied
+from seqcrf.text.link_scores import OVERALL, link_tallies
 from seqcrf.text.span import USUAL, Span
 
 Key = tuple[int, int, str]  # start, end and label: what makes two mentions the same
@@ -69,11 +70,16 @@ class Scores(Counts):
     documents: int
     accuracy: float | None = None  # the share of tokens tagged right, for per-token labels
     attributes: dict[str, dict[str, ValueScores]] = field(default_factory=dict)  # by name, value
+    links: dict[str, dict[str, Counts]] = field(default_factory=dict)  # by unit and label
 
     def to_dict(self) -> dict[str, Any]:
         attributes = {
             name: {value: scores.to_dict() for value, scores in values.items()}
             for name, values in self.attributes.items()
+        }
+        links = {
+            unit: {label: counts.to_dict() for label, counts in own.items()}
+            for unit, own in self.links.items()
         }
         return {
             **super().to_dict(),
@@ -81,6 +87,7 @@ class Scores(Counts):
             "documents": self.documents,
             "by_label": {label: counts.to_dict() for label, counts in self.by_label.items()},
             **({"attributes": attributes} if attributes else {}),
+            **({"links": links} if links else {}),
         }
 
     def table(self, title: str = "") -> Table:
@@ -89,8 +96,21 @@ class Scores(Counts):
 
     def further_tables(self) -> dict[str, Table]:
         """Scores of what spans hold besides their labels, where both sides have it."""
-        tables = {"attributes": self._attributes_table()}
+        tables = {"links": self._links_table(), "attributes": self._attributes_table()}
         return {name: table for name, table in tables.items() if table.rows}
+
+    def _links_table(self) -> Table:
+        rows: list[list[Cell]] = [
+            [unit, label, *counts.cells]
+            for unit, own in self.links.items()
+            for label, counts in own.items()
+            if len(own) > 2 or label == OVERALL
+        ]
+        note = (
+            "Mentions: of those found exactly; recall is the accuracy. "
+            "Concepts: each document's, end to end."
+        )
+        return Table("Links", ("of", "label", *_COLUMNS), rows, note)
 
     def _attributes_table(self) -> Table:
         rows: list[list[Cell]] = [
@@ -210,7 +230,12 @@ def evaluate(gold: Iterable[Document], predicted: Iterable[Document]) -> Scores:
         truth, guess = (mentions(each).keys() for each in documents)
         for labels, keys in (wanted, truth), (found, guess), (right, truth & guess):
             labels += [label for _, _, label in keys]
-    scores = replace(tally(wanted, found, right, len(pairs)), attributes=_attribute_scores(pairs))
+    links = {
+        unit: {label: Counts(*counts) for label, counts in own.items()}
+        for unit, own in link_tallies(pairs).items()
+    }
+    scores = tally(wanted, found, right, len(pairs))
+    scores = replace(scores, attributes=_attribute_scores(pairs), links=links)
     if pairs and all(truth.per_token for truth, _ in pairs):
         return replace(scores, accuracy=scores.recall)
     return scores

@@ -53,6 +53,8 @@ def test_named_lexicons_and_n_best(run, notes_file, resources):
 def test_the_demo(run):
     result = run("demo", "-o", "kept")
     assert "only a sample" in result.stdout
+    table = result.stdout.rpartition("\n\n")[2].splitlines()
+    assert ["06-phone", "fever", "R50.9", "fever", "negated"] in map(str.split, table)
     assert "seqcrf fetch ncbi-disease" in result.stdout
     assert run("evaluate", "kept/demo.seqcrf", "kept/test.jsonl").stdout in result.stdout
     assert seqcrf.load("kept/demo.seqcrf").knowledge.clusters.centres

@@ -1,9 +1,12 @@
+import json
 import pickle
+from dataclasses import astuple
 
 import pytest
 
 import seqcrf
-from seqcrf import Document, InputError, Span
+from seqcrf import Document, InputError, Span, pages
+from seqcrf.concepts.linking.identifiers import with_main_identifiers
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.source import EXACT, MAIN, RELATED
 from seqcrf.model.contents import strings_of
@@ -21,6 +24,10 @@ CONCEPTS = {
     "X:10": "Thrombocytopenia",
     "X:11": "Kidney failure|renal failure",
     "X:12": "Kidney stone",
+    "X:13": "ALD",
+    "X:14": "Albinism deafness syndrome|ALDS",
+    "X:15": "AHD",
+    "X:16": "Right ventricular hypertrophy",
     **{f"X:2{n}": f"Type {n} diabetes mellitus" for n in (1, 2, 3)},
 }
 
@@ -57,7 +64,10 @@ def linked(model):
     ("text", "wanted"),
     [
         ("[her asthma] and [a severe pneumonia]", ["X:1", "X:8"]),
-        ("[her asthma is worse], [lobar pneumonia]", ["X:1", "X:8"]),
+        ("[her asthma is worse], [right lower lobe pneumonia]", ["X:1", "X:8"]),
+        ("[cardiac asthma], [ventricular hypertrophy]", [None, None]),
+        ("[ALDS]", ["X:14"]),
+        ("[AHDS]", [None]),
         ("[diabetes], [pre-diabetes]", ["X:5", None]),
         ("[breast and ovarian cancer]", ["X:2|X:3"]),
         ("[haemolytic anaemias], [cancer of the breast]", ["X:7", "X:2"]),
@@ -79,6 +89,13 @@ def test_a_link_has_a_name_and_its_own_confidence(linked):
     exact, near = linked.tag(marked("[asthma], [renal stones]"), keep_spans=True).spans
     assert (exact.name, near.name) == ("Asthma", "Kidney stone")
     assert 1 > exact.link_confidence > near.link_confidence > 0.5
+
+
+def test_only_a_large_terminology_codes_a_mention_by_its_last_words(model, linked):
+    others = {f"Y:{n}": f"Syndrome {n}" for n in range(1000)}
+    large = seqcrf.train(start=model, terminologies={"problem": lexicon(CONCEPTS | others)})
+    text = "[lobar pneumonia], [pneumonia vaccine]"
+    assert (codes(large, text), codes(linked, text)) == (["X:8", None], [None, None])
 
 
 def test_an_exact_synonym_beats_a_related_one(model):
@@ -143,3 +160,56 @@ def test_a_terminology_that_cannot_serve_is_refused(model):
         seqcrf.train(start=model, terminologies={"disease": lexicon()})
     with pytest.raises(InputError, match="no identifiers"):
         seqcrf.train(start=model, terminologies=lexicon({"": "asthma"}))
+
+
+def test_links_are_scored_by_mention_and_by_document():
+    def coded(*identifiers):
+        spans = [Span(at, at + 1, "d", identifier=each) for at, each in enumerate(identifiers)]
+        return [Document("1", "abcdef", spans)]
+
+    gold = coded("D1", "D1|D2", "D3", "-1", "HP:4", "D6")
+    links = seqcrf.evaluate(gold, coded("MESH:D1", "MESH:D2", None, "MESH:D5", "DOID:4")).links
+    assert astuple(links["mentions"]["overall"]) == (4, 4, 2)
+    assert astuple(links["concepts"]["d"]) == (5, 4, 2)
+    assert seqcrf.evaluate(gold, coded(None)).links == {}
+
+
+def test_evaluate_maps_aliases_and_hides_the_gold_identifiers(run, tmp_path):
+    terms, gold, model = (tmp_path / each for each in ("terms.csv", "gold.jsonl", "m.seqcrf"))
+    terms.write_text("term,id,alt_ids\nasthma,X:1,OLD:7\n")
+    documents = [marked("[asthma]", code="OLD:7"), marked("[gout]", "other", "X:2", id="2")]
+    seqcrf.write(documents, gold)
+    run("train", "--lexicon", f"problem={terms}", "-o", model)
+    counts = json.loads(run("evaluate", model, gold, "--keep-spans", "--json"))["links"]["mentions"]
+    assert [counts["overall"][each] for each in ("gold", "predicted", "correct")] == [2, 1, 1]
+
+
+def test_an_explanation_gives_the_candidates_and_the_reason(model):
+    both = seqcrf.train(start=model, lexicons={"problem": lexicon()})
+    found = seqcrf.explain(both, "She has asthma and chest pain.")
+    asthma, pain = found.spans
+    (best,) = asthma.links[0].candidates
+    assert (asthma.listed, pain.listed, best.identifier) == (True, False, "X:1")
+    assert best.probability == pytest.approx(found.document.spans[0].link_confidence)
+    assert best.score == pytest.approx(sum(best.terms.values()))
+    assert "X:1 beats no code" in str(found)
+    assert "No code" in pain.links[0].verdict
+    assert "X:1 beats no code" in pages.page(found)
+    assert json.loads(json.dumps(found.to_dict()))["spans"][0]["links"][0]["candidates"]
+
+
+def test_real_corpus(corpora):
+    folder = corpora / "ncbi-disease"
+    model = seqcrf.train(
+        folder / "NCBItrainset_corpus.txt",
+        merge_labels="Disease",
+        terminologies=corpora / "lexicons" / "CTD_diseases.tsv.gz",
+        features="word",
+        max_iterations=1,
+    )
+    gold = seqcrf.read(folder / "NCBIdevelopset_corpus.txt")
+    gold = with_main_identifiers(gold, [model.terminologies[0].lexicon])
+    links = seqcrf.evaluate(gold, model.tag_many(gold, keep_spans=True)).links
+    assert links["mentions"]["overall"].recall > 0.87
+    text = "[PSA], [LAD], [diabetes], [type 2 diabetes]"
+    assert codes(model, text, "Disease") == [None, None, "MESH:D003920", "MESH:D003924"]

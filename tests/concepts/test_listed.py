@@ -104,5 +104,15 @@ def test_every_verb_takes_a_model_of_lists(run, lists, tmp_path):
     assert "drug" in run("inspect", model, "--html", tmp_path / "model.html") + run(
         "inspect", model
     )
-    run("explain", model, text)
+    assert "a listed term" in run("explain", model, text, "--html", tmp_path / "why.html")
     run("export", model, "test.jsonl", "-o", tmp_path / "features.txt")
+
+
+def test_inspect_shows_how_a_lexicon_was_read(lists, tmp_path):
+    facts = seqcrf.inspect(lists["problem"]).to_dict()["lexicon"]
+    assert facts["layout"] == "term from term, identifier from id, synonyms from synonyms"
+    assert (facts["concepts"], facts["acronyms"]) == (5, 2)
+    (plain := tmp_path / "plain.txt").write_text("aspirin\nwarfarin\n")
+    (notes := tmp_path / "notes.csv").write_text("id,text\n1,She has a fever.\n")
+    assert [seqcrf.inspect(each).kind for each in (plain, notes)] == ["corpus", "corpus"]
+    assert seqcrf.inspect(plain, lexicon=True).to_dict()["groups"][0]["forms"] == 2

@@ -84,10 +84,12 @@ def looked_up(text: str, found: Found, terminology: Terminology) -> Lookup:
     short = capitals >= 2 or size <= 2
     judged = []
     for each in candidates:
-        acronym = terminology.index.names.capitals[each.name] > 0
+        acronym = terminology.index.names.capitals.item(each.name)
+        # Plain forms drop a last S as a plural's, but ALDS is not ALD.
+        other = acronym and short and (acronym > size) != (word.isupper() and len(word) > size)
         doubtful = (letters <= _AMBIGUOUS and (short or acronym)) or (acronym and everyday)
         known = each.features[_MAIN] or each.features[_REMEMBERED] or terminology.trusts_short_forms
-        if (doubtful and not known) or (short and not each.features[_SAME]):
+        if other or (doubtful and not known) or (short and not each.features[_SAME]):
             each = each.having({"short form with no evidence": 1}, terminology.weights)
         judged.append(each)
     judged.sort(key=by_score)

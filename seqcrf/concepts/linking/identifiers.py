@@ -1,21 +1,12 @@
-"""An identifier as corpora and terminologies write it: MESH:D003550, D003550, or an alias."""
+"""Finding a corpus's identifiers in a lexicon, with or without their prefix, or as aliases."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from seqcrf.lexicons.lexicon import Lexicon
-
-_NO_CONCEPT = {"", "-", "-1", "nil", "cui-less", "none"}
-
-
-def parts_of(identifier: str | None) -> list[str]:
-    """PubTator's corpora join a coordination's concepts by |, and a combination's by +."""
-    parts = map(str.strip, re.split("[|+]", identifier or ""))
-    return list(dict.fromkeys(each for each in parts if each.lower() not in _NO_CONCEPT))
-
-
-def bare(identifier: str) -> str:
-    return identifier.rpartition(":")[2]
+from seqcrf.text.document import Document
+from seqcrf.text.identifiers import bare, parts_of
+from seqcrf.text.span import Span
 
 
 def entries_of(identifiers: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
@@ -31,3 +22,21 @@ def entries_of(identifiers: Iterable[str], lexicon: Lexicon) -> dict[str, int]:
         for each in identifiers
     }
     return {each: entry for each, entry in found.items() if entry is not None}
+
+
+def with_main_identifiers(
+    documents: Sequence[Document], lexicons: Sequence[Lexicon]
+) -> list[Document]:
+    """The documents with each identifier that a lexicon knows as that lexicon writes it."""
+    written = {part for each in documents for s in each.spans for part in parts_of(s.identifier)}
+    main = {
+        each: lexicon.identifiers.at(entry)
+        for lexicon in (reversed(lexicons) if written else ())
+        for each, entry in entries_of(written, lexicon).items()
+    }
+
+    def renamed(span: Span) -> Span:
+        parts = [main.get(each, each) for each in parts_of(span.identifier)]
+        return replace(span, identifier="|".join(parts)) if parts else span
+
+    return [replace(each, spans=list(map(renamed, each.spans))) for each in documents]

@@ -207,7 +207,7 @@ class Index:
             used,
             mean(their_pair, their_weights, their_best == 1),
             my_best[lengths.cumsum() - 1],
-            _greatest(my_pair, my_weights * (1 - my_best), count),
+            _greatest(my_pair, my_weights * (1 - my_best) ** 3, count),
             _greatest(their_pair, their_weights * (1 - their_best), count),
             _greatest(my_pair, my_markers * (1 - my_best), count),
             _greatest(their_pair, self._words.markers[theirs] * (1 - their_best), count),

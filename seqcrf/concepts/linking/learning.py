@@ -12,7 +12,7 @@ from seqcrf.base.arrays import Floats
 from seqcrf.concepts.given import located
 from seqcrf.concepts.linking import ranking
 from seqcrf.concepts.linking.context import Wording, wordings
-from seqcrf.concepts.linking.identifiers import entries_of, parts_of
+from seqcrf.concepts.linking.identifiers import entries_of
 from seqcrf.concepts.linking.linker import Ranker
 from seqcrf.concepts.linking.phrases import Phrase, plain, without_determiners
 from seqcrf.concepts.linking.search import Search
@@ -21,6 +21,7 @@ from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.privacy import Privacy, Vocabulary
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.text.document import Document
+from seqcrf.text.identifiers import parts_of
 from seqcrf.text.splitting import split
 from seqcrf.text.tokeniser import Tokeniser
 

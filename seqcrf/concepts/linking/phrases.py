@@ -14,11 +14,12 @@ IGNORED = ("of", "the", "in", *',.;:()[]{}/"')
 DETERMINERS = frozenset(
     "a an any her his its my our some the their these this those your patient".split()  # noqa: SIM905
 )
-# They say how much, how often, on which side or how certain, and so leave the concept as it is.
+# They say how much, how often, where or how certain, and so leave the concept as it is.
 QUALIFIERS = DETERMINERS.union(
     """mild moderate severe slight marked significant left right bilateral unilateral sided new
     recent known possible probable suspected worsening ongoing intermittent occasional frequent
-    persistent recurrent increasing extensive extreme minimal further symptomatic""".split()  # noqa: SIM905
+    persistent recurrent increasing extensive extreme minimal further symptomatic upper lower
+    middle lobe""".split()  # noqa: SIM905
 )
 _COORDINATORS = frozenset(["and", "or", ",", "/", "&"])
 LINKING_WORDS = _COORDINATORS.union(

@@ -24,7 +24,7 @@ USUAL = {
     "weightiest word unmatched in mention": 0.0,
     "weightiest word unmatched in name": -3.0,
     "number or negation unmatched in mention": -1.5,
-    "number or negation unmatched in name": -2.0,
+    "number or negation unmatched in name": -2.5,
     "longest name that ends the mention": 1.0,
     "any concept": -7.2,
     "main name": 1.5,
@@ -42,6 +42,8 @@ USUAL = {
     "follows it in brackets": 4.0,
     "short form with no evidence": -30.0,
 }
+# A large terminology would list "hay fever" if it were no fever. A short one might not.
+FOR_FEW_CONCEPTS = USUAL | {"weightiest word unmatched in mention": -3.0}
 FEATURES = {name: at for at, name in enumerate(USUAL)}
 UNSUPPORTED = FEATURES["short form with no evidence"]  # its weight is never learnt
 _SUREST = 100  # a score

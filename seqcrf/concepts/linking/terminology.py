@@ -1,5 +1,6 @@
 """A lexicon with identifiers, with all that the linker has learnt about it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -9,8 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, bounds_of
-from seqcrf.concepts.linking.phrases import IGNORED, QUALIFIERS, Phrase, abbreviates
-from seqcrf.concepts.linking.ranking import USUAL
+from seqcrf.concepts.linking.phrases import IGNORED, QUALIFIERS, Phrase, abbreviates, plain
+from seqcrf.concepts.linking.ranking import FOR_FEW_CONCEPTS, USUAL
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.names import Names
 from seqcrf.lexicons.source import EXACT
@@ -44,9 +45,14 @@ class Terminology:
     lexicon: Lexicon
     fits: dict[str, list[int]]  # for each label, the groups that it takes codes from
     memory: Memory = field(default_factory=Memory)
-    weights: Floats = field(default_factory=lambda: np.array(list(USUAL.values())))
+    weights: Floats = field(default_factory=lambda: np.zeros(0))  # the usual ones, if not given
     examples: int = 0  # that the weights were learnt from
     listed: bool = False  # whether each of its terms is a mention, of the label that it fits
+
+    def __post_init__(self) -> None:
+        if not len(self.weights):
+            usual = USUAL if self.entries > SHORT_LIST else FOR_FEW_CONCEPTS
+            self.weights = np.array(list(usual.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy builds its own index."""
@@ -74,6 +80,13 @@ class Terminology:
         names = self.index.names
         words = names.words[names.bounds[name] : names.bounds[name + 1]]
         return tuple(map(self._strings.__getitem__, words.tolist()))
+
+    def shown(self, name: int) -> str:
+        """The same for people, who would find "diabete melliti" odd."""
+        words = self.spelt(name)
+        written = re.findall(r"\w+", self.name((self.index.names.entry.item(name),)) or "")
+        known = dict(zip(plain(written), map(str.lower, written), strict=True))
+        return " ".join(known.get((word,), word) for word in words)
 
     def spells_out(self, entry: int, short: str) -> bool:
         """Whether the concept has a longer name that this short form may stand for."""

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of, owners_of, ranges
-from seqcrf.concepts.linking.phrases import QUALIFIERS
+from seqcrf.concepts.linking.phrases import DETERMINERS, QUALIFIERS
 from seqcrf.lexicons.names import Names
 from seqcrf.native.tables import MISSING, KeyTable, Slices, StringTable, packed
 from seqcrf.text.stemmer import stem
@@ -138,7 +138,8 @@ class Words:
 
         self._strings = vocabulary.strings()
         used = [self._strings[each] for each in concepts.nonzero()[0].tolist()]
-        self.markers = flags(vocabulary, filter(is_marker, used))
+        # A mention may add "left" or "mild" to a name, but a name may not add them to a mention.
+        self.markers = flags(vocabulary, [*filter(is_marker, used), *QUALIFIERS - DETERMINERS])
         spelt = packed([word for word in used if len(word) > 3 and word.isalpha()])
         keys, values, bounds = _trigrams(spelt)
         self._trigrams = KeyTable(keys)

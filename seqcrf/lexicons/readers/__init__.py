@@ -10,7 +10,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, expand
 from seqcrf.base.progress import Bar
 from seqcrf.lexicons.lexicon import Lexicon
-from seqcrf.lexicons.readers import columns, obo, snomed, umls
+from seqcrf.lexicons.readers import column_layout, columns, obo, snomed, umls
 from seqcrf.lexicons.readers.lines import numbered_lines
 from seqcrf.lexicons.source import ReadingLog, Term
 
@@ -34,6 +34,23 @@ def _read_file(path: Path, log: ReadingLog) -> Iterator[Term]:
             yield from obo.read(path, lines, log)
         else:
             yield from columns.read(path, lines, head, log)
+
+
+def is_lexicon(path: PathName) -> bool:
+    """Whether it can be nothing else. A plain list may as well be a text."""
+    files = [each for each in expand(path) if each.is_file()]
+    if snomed.among(files) or umls.among(files):
+        return True
+    if not Path(path).is_file():
+        return False
+    try:
+        with closing(numbered_lines(files[0])) as lines:
+            head = list(islice(lines, _HEAD_LINES))
+        if obo.recognises(files[0], [text for _, text in head]):
+            return True
+        return column_layout.layout_of(files[0], head).names_only_terms
+    except InputError:
+        return False
 
 
 def read_terms(path: PathName, log: ReadingLog | None = None) -> Iterator[Term]:

@@ -26,6 +26,7 @@ _HEADINGS = {
     "synonyms": [".*synonyms?|aliases|abbreviations?"],
     "aliases": [f"alt{_THING}ids?"],
 }
+_MAY_BE_TEXT = ("text", "description")
 _TERM_HEADING = re.compile("|".join(_HEADINGS["term"]))
 _IDENTIFIER = re.compile(r"[A-Za-z]+:\S*\d\S*|[A-Za-z_]*\d{3,}(-\d)?|[A-Z\d]\d\d(\.\w+)?")
 _TITLE_END = re.compile(r":\s*$|^\s*[-=_*~]{3,}\s*$")
@@ -44,6 +45,13 @@ class Layout(NamedTuple):
     width: int
     header: tuple[str, ...] = ()
     doubtful: bool = False  # whether a comma and space may be inside a term
+
+    @property
+    def names_only_terms(self) -> bool:
+        """Whether its header could not be that of a table of documents."""
+        if not self.header or heading(self.header[self.places["term"][0]]) in _MAY_BE_TEXT:
+            return False
+        return "synonyms" in self.places or sum(map(len, self.places.values())) == self.width
 
     def __str__(self) -> str:
         if not self.delimiter:

@@ -11,20 +11,25 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.concepts.assertion.cues import Cues
+from seqcrf.concepts.given import located
+from seqcrf.concepts.listed import listed_terms
 from seqcrf.crf import Sequences, forward_backward
-from seqcrf.features.batch import Batch, WordTypes
+from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.groups import View
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.features.views import Views
+from seqcrf.model.linking import has_only_lists
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
 from seqcrf.reports.explanation.evidence import PRIOR, SIMILAR, detail_of, kind_of, source_of
+from seqcrf.reports.explanation.links import choices
 from seqcrf.reports.explanation.meanings import Meanings
 from seqcrf.reports.explanation.reasons import Explanation, Reason, Term
 from seqcrf.reports.explanation.rivals import Rival, rivals
@@ -82,6 +87,8 @@ class _Explainer:
         self._features: dict[int, _Feature] = {}  # by column, once described
         views = list({view for _, view in model.scorer.extractor.slots})
         self._sources = dict(zip(views, Views(views).sources(batch), strict=True))
+        terms = listed_terms(batch, model.lists, model.labels).T.tolist() if model.lists else []
+        self._listed = {(first, last, model.labels[kind]) for first, last, kind in terms}
 
     def token(self, t: int) -> Reason:
         label, stretch = self._chosen[t], _Stretch(t, t + 1, self._rivals[t])
@@ -89,6 +96,10 @@ class _Explainer:
 
     def span(self, first: int, last: int, span: Span) -> Reason:
         stretch = _Stretch(first, last, None)
+        if (first, last, span.label) in self._listed:
+            return replace(
+                self._reason(first, last, span.label, 1.0, stretch), listed=True, _find_terms=tuple
+            )
         if rival := min(filter(None, self._rivals[first:last]), default=None):
             end = rival.first + len(rival.labels)
             stretch = _Stretch(min(first, rival.first), max(last, end), rival)
@@ -206,10 +217,16 @@ def explain(
     if not document.text.strip():
         raise InputError("there is no text to explain; give a sentence or a short document")
     explainer = _Explainer(model, document)
-    first, last, _ = mentions = model.coding.decode(explainer.path)
+    _, first, last = located([document.spans], explainer.batch.tokens)
+    kinds = np.array([model.labels.index(each.label) for each in document.spans], np.int64)
+    mentions = Mentions(first, last, kinds)
     spans = list(map(explainer.span, first.tolist(), last.tolist(), document.spans))
     # Each step that follows decoding gives its own grounds, which `Reason.summary` shows.
     if spans and (step := model.assertion(tagging)):
         grounds = step.grounds(explainer.batch, mentions, document.spans)
         spans = [replace(each, attributes=own) for each, own in zip(spans, grounds, strict=True)]
-    return Explanation(document, spans, list(map(explainer.token, range(len(explainer.path)))))
+    if spans and model.linker:
+        links = choices(model.linker, explainer.batch, mentions, document.spans)
+        spans = [replace(each, links=own) for each, own in zip(spans, links, strict=True)]
+    tokens = range(0 if has_only_lists(model) else len(explainer.path))
+    return Explanation(document, spans, list(map(explainer.token, tokens)))

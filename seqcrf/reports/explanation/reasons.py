@@ -9,6 +9,7 @@ from seqcrf.base.tabulation import TOP, Bar, Cell, Figure, Table, as_text
 from seqcrf.concepts.assertion.cues import SECTION
 from seqcrf.concepts.assertion.step import Ground
 from seqcrf.reports.explanation.evidence import NEIGHBOURS, Evidence, summed
+from seqcrf.reports.explanation.links import Choice
 from seqcrf.text.document import Document
 
 _ROUNDING = 1e-9
@@ -49,6 +50,8 @@ class Reason:
     alternative: str | None  # the runner-up in plain words
     _find_terms: Callable[[], Iterable[Term]] = field(repr=False, compare=False)
     attributes: list[Ground] = field(default_factory=list)  # a mention's, and why it has each
+    links: list[Choice] = field(default_factory=list)  # its candidates in each terminology
+    listed: bool = False  # whether a list of terms gave the mention, and not the CRF
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -67,6 +70,7 @@ class Reason:
 
     def to_dict(self) -> dict[str, Any]:
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        own["links"] = [each.to_dict() for each in self.links]
         lists = ("attributes", "evidence", "terms")
         return own | {name: [each._asdict() for each in getattr(self, name)] for name in lists}
 
@@ -76,10 +80,13 @@ class Reason:
 
     def summary(self) -> list[Table]:
         """In plain words: why it has its label, and then why each later step added what it did."""
-        later = [_attributes_table(self.attributes)]
-        return [self._evidence_table(), *(table for table in later if table.rows)]
+        later = [*(each.table() for each in self.links), _attributes_table(self.attributes)]
+        return [self._evidence_table(), *(table for table in later if table.rows or table.note)]
 
     def _evidence_table(self) -> Table:
+        if self.listed:
+            why = "a listed term, or a short form that the text defines as one"
+            return Table(self.heading, ("evidence",), [[why]])
         if self.margin is None:
             return Table(self.heading, (), [], "No other labelling is allowed.")
         most = max((abs(each.amount) for each in self.evidence), default=0) or 1
@@ -182,7 +189,8 @@ class Explanation:
         token."""
         reasons = self.tokens if tokens else self.spans + self.nearest_miss
         summaries = [table for reason in reasons for table in reason.summary()]
-        return [*summaries, self.overview(), *(reason.table(top) for reason in reasons)]
+        exact = [reason.table(top) for reason in reasons if not reason.listed]
+        return [*summaries, *([self.overview()] if self.tokens or not reasons else []), *exact]
 
     def __str__(self) -> str:
         return as_text(self.tables())

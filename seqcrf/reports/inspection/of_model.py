@@ -6,7 +6,9 @@ from typing import Any
 from seqcrf.base.tabulation import Cell, Table
 from seqcrf.concepts.assertion.classifier import Classifier
 from seqcrf.model.contents import strings_of
+from seqcrf.model.linking import has_only_lists
 from seqcrf.model.tagger import Model
+from seqcrf.reports.inspection.of_lexicon import terminology_tables
 from seqcrf.reports.inspection.of_weights import weight_tables
 from seqcrf.reports.inspection.result import FACTS, LOSS, Inspection
 
@@ -34,7 +36,7 @@ def inspect_model(model: Model, top: int) -> Inspection:
     facts = {
         "labels": model.labels,
         "merged into": model.merge_labels,
-        "weights": len(model.weights.values),
+        "weights": None if has_only_lists(model) else len(model.weights.values),
         **history,
         "iterations": len(losses) - 1 if losses else None,
         "lexicon": {each.name: f"{len(each):,} forms" for each in knowledge.lexicons},
@@ -45,6 +47,9 @@ def inspect_model(model: Model, top: int) -> Inspection:
         "clusters": list(clusters.centres) if clusters else None,
         "parts of speech": len(knowledge.pos.labels) if knowledge.pos else None,
     }
+    if has_only_lists(model):
+        tables = [*terminology_tables(model.terminologies), _records("Inputs", inputs)]
+        return Inspection("model", [Table("Settings", FACTS, list(_flattened("", facts))), *tables])
     marks = sorted({*(2**n for n in range(len(losses).bit_length())), 0, len(losses) - 1})
     tables = [
         Table("Settings", FACTS, list(_flattened("", facts))),
@@ -54,6 +59,7 @@ def inspect_model(model: Model, top: int) -> Inspection:
         *weight_tables(model, top),
         # Then a table for each step that follows decoding, if the model has it.
         *([_attributes(model.classifier, top)] if model.classifier else []),
+        *terminology_tables(model.terminologies),
     ]
     return Inspection("model", tables, losses)
 
