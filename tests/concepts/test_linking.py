@@ -24,6 +24,7 @@ CONCEPTS = {
     "X:10": "Thrombocytopenia",
     "X:11": "Kidney failure|renal failure",
     "X:12": "Kidney stone",
+    "X:17": "Kidney cyst|renal cyst",
     "X:13": "ALD",
     "X:14": "Albinism deafness syndrome|ALDS",
     "X:15": "AHD",
