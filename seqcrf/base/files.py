@@ -28,12 +28,15 @@ def each_of(paths: Paths) -> Iterable[PathName]:
     return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
-def expand(paths: Paths) -> list[Path]:
-    """The files named, with each folder replaced by its visible files, in order of name."""
+def expand(paths: Paths, links: list[Path] | None = None) -> list[Path]:
+    """The files named, with each folder replaced by its visible files, in order of name.
+
+    `links` gains those in a folder that are passed over, since they lead to a folder or to nothing.
+    """
     files = []
     for path in map(Path, each_of(paths)):
         if path.is_dir():
-            inside = list(_visible_files(path))
+            inside = list(_visible_files(path, [] if links is None else links))
             if not inside:
                 raise InputError("this folder holds no files; name one that does", path)
             files += inside
@@ -44,7 +47,7 @@ def expand(paths: Paths) -> list[Path]:
     return files
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
+def _visible_files(folder: Path, links: list[Path]) -> Iterator[Path]:
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except PermissionError:
@@ -53,9 +56,11 @@ def _visible_files(folder: Path) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         if entry.is_dir(follow_symlinks=False):
-            yield from _visible_files(folder / entry.name)
+            yield from _visible_files(folder / entry.name, links)
         elif entry.is_file():
             yield folder / entry.name
+        elif entry.is_symlink():
+            links.append(folder / entry.name)
 
 
 def identity(path: PathName) -> tuple[int, int] | None:

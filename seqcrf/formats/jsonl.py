@@ -24,12 +24,18 @@ _SEPARATORS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 def read(source: Source, lines: Iterable[FilledLine] | None = None) -> Iterator[Document]:
     """Given `lines`, only those are read."""
-    spans = SpanReader(source.left_out)
+    return label_studio.one_for_each_task(_documents(source, lines), source.left_out)
+
+
+def _documents(source: Source, lines: Iterable[FilledLine] | None) -> Iterator[Document]:
+    spans = SpanReader(source)
     for line, number, record in _records(source, lines):
         if is_declined(record):
             source.left_out.add('records whose "answer" is "reject" or "ignore"')
         else:
-            yield from source.parse(line, _document, record, source.numbered(number), source, spans)
+            yield from source.parse(
+                line, _named_document, record, source.numbered(number), source, spans
+            )
 
 
 def _records(source: Source, lines: Iterable[FilledLine] | None) -> Iterator[tuple[int, str, Any]]:
@@ -47,6 +53,16 @@ def _flattened(values: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
     for line, value in values:
         for record in value if isinstance(value, list) else [value]:
             yield line, record
+
+
+def _named_document(record: Any, *more: Any) -> Document:
+    """Label Studio's export is all one line, so a flaw names its task."""
+    try:
+        return _document(record, *more)
+    except Flaw as flaw:
+        if isinstance(record, dict) and (task := label_studio.task_number(record)) is not None:
+            raise Flaw(f"task {shown(task)}: {flaw.message}", flaw.line) from None
+        raise
 
 
 def _document(record: Any, default_id: str, source: Source, spans: SpanReader) -> Document:

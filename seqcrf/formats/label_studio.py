@@ -5,10 +5,11 @@ list of results, and results with the same "id" describe one region of the text.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
+from seqcrf.formats.common.mentions import same_words
 from seqcrf.formats.common.shapes import expect
 from seqcrf.formats.common.span_lists import DETAILS, to_item
 from seqcrf.formats.common.target import Losses, free_name
@@ -17,6 +18,8 @@ from seqcrf.text.document import Document
 Record = dict[str, Any]
 
 _RESULT = {"value": dict, "from_name": str}
+_EARLIER = "earlier annotations of the same task"
+_CONCEPT = ("identifier", "name", "link_confidence")
 _TAG_NAMES = {"from_name": "label", "to_name": "text", "type": "labels"}
 
 
@@ -29,6 +32,22 @@ def awaits_annotation(record: Record) -> bool:
     return "annotation_id" in record and "annotator" in record and not record["annotation_id"]
 
 
+def task_number(record: Record) -> Any:
+    return record.get("id") if is_task(record) or "annotation_id" in record else None
+
+
+def one_for_each_task(documents: Iterable[Document], left_out: Losses) -> Iterator[Document]:
+    """The flat exports repeat a task for each of its annotations, the latest first."""
+    task, first = None, None
+    for document in documents:
+        annotation = document.meta.get("fields", {}).get("annotation_id")
+        if annotation and (document.id, document.text) == task and annotation != first:
+            left_out.add(_EARLIER)
+        else:
+            task, first = (document.id, document.text), annotation
+            yield document
+
+
 def flattened(task: Record, text_column: str | None, left_out: Losses) -> tuple[Record, bool]:
     """The task as a record with "spans", and whether a person gave them.
 
@@ -37,7 +56,7 @@ def flattened(task: Record, text_column: str | None, left_out: Losses) -> tuple[
     given = expect(task.get("annotations") or task.get("completions") or [], [dict], "annotations")
     done = [each for each in given if not (each.get("was_cancelled") or each.get("skipped"))]
     done.sort(key=lambda each: (each.get("ground_truth") is True, str(each.get("updated_at"))))
-    left_out.add("earlier annotations of the same task", len(done[:-1]))
+    left_out.add(_EARLIER, len(done[:-1]))
     predictions = expect(task.get("predictions") or [], list, "predictions")  # may be only numbers
     chosen = [{}, *(each for each in predictions if isinstance(each, dict)), *done][-1]
     results = expect(chosen.get("result") or [], [_RESULT], "a result")
@@ -57,7 +76,7 @@ def _items(results: list[Record], left_out: Losses) -> list[Record]:
         if "start" in value and "labels" in value:
             item = {key: value.get(key) for key in ("start", "end", "text", "labels")}
             item |= {"confidence": result.get("score"), "region": str(result.get("id"))}
-            items.append(item | _noted(result.get("meta"), left_out))
+            items.append(item | _noted(result.get("meta"), item["text"], left_out))
         elif "start" in value and "id" in result and isinstance(value.get("choices"), list):
             region[result.get("from_name", "")] = "|".join(map(str, value["choices"]))
         else:
@@ -68,11 +87,15 @@ def _items(results: list[Record], left_out: Losses) -> list[Record]:
     return items
 
 
-def _noted(meta: Any, left_out: Losses) -> Record:
-    """The details that `write` puts in a region's note, which Label Studio shows and keeps."""
+def _noted(meta: Any, words: Any, left_out: Losses) -> Record:
+    """The details that `write` puts in a region's note, which Label Studio shows and keeps, even
+    when someone moves the region's ends."""
     with suppress(TypeError, LookupError, ValueError, RecursionError, AttributeError):
-        return {key: value for key, value in json.loads(meta["text"][0]).items() if key in DETAILS}
-    left_out.add("notes on regions", bool(meta))
+        note = json.loads(meta["text"][0])
+        moved = bool(words) and not same_words(note.get("of", words), words)
+        left_out.add("codes of regions whose words were changed", moved and "identifier" in note)
+        return {k: v for k, v in note.items() if k in DETAILS and not (moved and k in _CONCEPT)}
+    left_out.add("notes on regions", isinstance(meta, dict) and bool(meta.get("text")))
     return {}
 
 
@@ -88,6 +111,8 @@ def _task(document: Document) -> Record:
         result["value"] = value | {"labels": [item.pop("label")]}
         if "confidence" in item:
             result["score"] = item.pop("confidence")
+        if "identifier" in item:
+            item["of"] = value["text"]
         if item:
             result["meta"] = {"text": [json.dumps(item, ensure_ascii=False)]}
         results.append(result)

@@ -1,16 +1,20 @@
 """Parquet, through pyarrow. common/tables.py says what the rows and columns mean."""
 
+import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import IO, Any
+from urllib.parse import unquote
 
-from seqcrf.formats.common import tables
+from seqcrf.base import files
+from seqcrf.formats.common import headers, tables
 from seqcrf.formats.common.extras import bytes_of, library
 from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 _ROWS_READ, _ROWS_WRITTEN = 1_000, 20_000  # at a time
+_PARTITION, _NO_PARTITION = re.compile("([^=]+)=(.*)"), "__HIVE_DEFAULT_PARTITION__"
 _NUMBERS = {"start": "int64", "end": "int64", "confidence": "double", "link_confidence": "double"}
 
 
@@ -24,17 +28,29 @@ def _rows(source: Source) -> Iterator[Any]:
     parquet = library("pyarrow.parquet", "parquet")
     with bytes_of(source, "Parquet") as stream:
         file = parquet.ParquetFile(stream)
-        yield file.schema_arrow.names
+        names = file.schema_arrow.names
+        # Spark and pyarrow keep a partition's column in its folder's name, as in ward=7/.
+        found = takewhile(bool, map(_PARTITION.fullmatch, reversed(source.path.parent.parts)))
+        shared = {unquote(m[1]): unquote(m[2]) for m in found if m and unquote(m[1]) not in names}
+        yield [*names, *shared]
+        texts = headers.text_columns(names, source.reading)
         for batch in file.iter_batches(_ROWS_READ):
-            yield from zip(*map(_values, batch.columns), strict=True)
+            columns = [_values(each, at in texts, source) for at, each in enumerate(batch.columns)]
+            own = ["" if value == _NO_PARTITION else value for value in shared.values()]
+            yield from ((*row, *own) for row in zip(*columns, strict=True))
 
 
-def _values(column: Any) -> list[Any]:
-    """Some programs store text as bytes."""
-    return [
-        each.decode(errors="surrogateescape") if type(each) is bytes else each
-        for each in column.to_pylist()
-    ]
+def _values(column: Any, is_text: bool, source: Source) -> list[Any]:
+    """Some programs store text as bytes. Other bytes, as of a hash, are given in hexadecimal."""
+
+    def decoded(value: bytes) -> str:
+        try:
+            return value.decode(codec, "surrogateescape" if is_text else "strict")
+        except UnicodeError:
+            return value.hex()
+
+    codec = files.codec(source.reading.encoding)
+    return [decoded(each) if type(each) is bytes else each for each in column.to_pylist()]
 
 
 def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None:

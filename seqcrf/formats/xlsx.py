@@ -21,34 +21,75 @@ _TO_ESCAPE = re.compile(f"[\0-\x08\x0b-\x1f\ufffe\uffff]|(?={_ESCAPE.pattern})_"
 
 def read(source: Source) -> Iterator[Document]:
     rows = _rows(source)
-    first = list(islice(rows, headers.ROWS_ABOVE))
-    names = [[tables.as_text(cell).strip() for cell in cells] for _, cells in first]
-    if not any(map(any, names)):
-        return
-    if (at := headers.header_row(names, source.reading)) is None:
-        error = tables.no_text_column(source, next(filter(any, names)))
-        raise InputError(f"{error}. Only the first sheet is read, so put the table there")
-    header = names[at]
-    padded = ((n, cells + [None] * (len(header) - len(cells))) for n, cells in chain(first, rows))
-    yield from tables.read_rows(source, header, islice(padded, at + 1, None))
+    if header := next(rows, None):
+        yield from tables.read_rows(source, header, rows)
 
 
-def _rows(source: Source) -> Iterator[tuple[int, list[Any]]]:
-    """Of the first sheet that is not hidden."""
-    load = library("openpyxl", "xlsx").load_workbook
-    with (
-        bytes_of(source, "Excel") as stream,
-        closing(load(stream, read_only=True, data_only=True)) as book,
-    ):
-        sheet, *others = sorted(book.worksheets, key=lambda each: each.sheet_state != "visible")
-        source.left_out.add("sheets after a workbook's first", len(others))
-        sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
-        for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, list(map(_unescaped, cells))
+def _rows(source: Source) -> Iterator[Any]:
+    """The header of the first visible sheet, and then the rows of all that have that header."""
+    wanted = None
+    with bytes_of(source, "Excel") as stream, closing(_opened(stream, data_only=True)) as book:
+        for sheet in sorted(book.worksheets, key=lambda each: each.sheet_state != "visible"):
+            rows = _cells(sheet)
+            first = list(islice(rows, headers.ROWS_ABOVE))
+            names = [[tables.as_text(_value(cell)).strip() for cell in row] for _, row in first]
+            if not any(map(any, names)):
+                continue
+            at = headers.header_row(names, source.reading)
+            header = [] if at is None else names[at]
+            if wanted is None:
+                if at is None:
+                    raise tables.no_text_column(source, next(filter(any, names)))
+                yield (wanted := header)
+            elif sheet.sheet_state != "visible" or _named(header) != _named(wanted):
+                source.left_out.add("sheets that are hidden, or have other columns than the first")
+                continue
+            below = islice(chain(first, rows), names.index(header) + 1, None)
+            yield from _values(source, wanted, below, _formulas(stream, sheet.title))
 
 
-def _unescaped(cell: Any) -> Any:
-    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell) if type(cell) is str else cell
+def _opened(stream: IO[bytes], data_only: bool) -> Any:
+    return library("openpyxl", "xlsx").load_workbook(stream, read_only=True, data_only=data_only)
+
+
+def _cells(sheet: Any) -> Iterator[tables.Row]:
+    sheet.reset_dimensions()  # some programs state them wrongly, and rows would be lost
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _formulas(stream: IO[bytes], title: str) -> Iterator[tables.Row]:
+    """The sheet with formulas in place of their results. It is opened only if it is read."""
+    with closing(_opened(stream, data_only=False)) as book:
+        yield from _cells(book[title])
+
+
+def _named(header: list[str]) -> list[tuple[int, str]]:
+    return [each for each in enumerate(headers.plain_names(header)) if each[1]]
+
+
+def _values(
+    source: Source, header: list[str], rows: Iterator[tables.Row], formulas: Iterator[tables.Row]
+) -> Iterator[tables.Row]:
+    """pandas saves a note that opens with = as a formula, whose result is missing or 0."""
+    text, *_ = headers.text_columns(header, source.reading)
+    for number, cells in rows:
+        values = [*map(_value, cells), *[None] * (len(header) - len(cells))]
+        is_stored = text < len(cells) and hasattr(cells[text], "row")
+        if is_stored and cells[text].data_type == "n" and not values[text]:
+            typed = next(own for at, own in formulas if at == number)[text]
+            if typed.data_type == "f":
+                values[text] = _value(typed)
+                source.left_out.add("results that the text's formulas lack (read as typed)")
+        yield number, values
+
+
+def _value(cell: Any) -> Any:
+    """A number keeps the zeros that its format shows before it, as a record number's does."""
+    if type(value := cell.value) is str:
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format):
+        return str(value).zfill(len(cell.number_format))
+    return value
 
 
 def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None:

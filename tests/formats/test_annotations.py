@@ -120,6 +120,32 @@ def test_label_studio_gets_predictions(tmp_path):
     ]
 
 
+def test_label_studio_keeps_no_code_for_a_region_that_was_moved(read, tmp_path, caplog):
+    span = Span(8, 12, "problem", identifier="X:1", attributes={"negated": "no"})
+    seqcrf.write([Document("7", TEXT, [span])], tmp_path / "a", "label-studio")
+    (task,) = json.loads((tmp_path / "a").read_text())
+    task["annotations"] = task.pop("predictions")
+    assert read(json.dumps([task]), "in.json")[0].spans[0].identifier == "X:1"
+    value = task["annotations"][0]["result"][0]["value"]
+    value |= {"start": 4, "text": TEXT[4:12]}
+    (moved,) = read(json.dumps([task]), "in.json")[0].spans
+    assert (moved.identifier, moved.attributes) == (None, span.attributes)
+    assert "words were changed: 1" in caplog.text
+    value["labels"] = []
+    with pytest.raises(InputError, match=r"task 12: .* no label"):
+        read(json.dumps([task | {"id": 12}]), "in.json")
+
+
+def test_label_studios_flat_exports_give_a_task_once(read, caplog):
+    rows = [(1, 9, "Gout."), (1, 8, "Gout."), (2, 7, "Gout.")]
+    keys = "id", "annotation_id", "text"
+    table = "\n".join(",".join(map(str, row)) for row in [keys, *rows])
+    records = json.dumps([dict(zip(keys, row, strict=True)) for row in rows])
+    for documents in read(table, "in.csv"), read(records, "in.json"):
+        assert [int(each.meta["fields"]["annotation_id"]) for each in documents] == [9, 7]
+    assert caplog.text.count("earlier annotations of the same task: 1") == 2
+
+
 def test_a_null_text_is_called_null(read):
     with pytest.raises(InputError, match='"text" is null'):
         read('{"id": 1, "text": null}')

@@ -95,3 +95,28 @@ def test_a_draft_is_as_private_as_the_file_that_it_replaces(tmp_path):
 
     (tmp_path / "out").touch(0o600)
     seqcrf.write(documents(), tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "annotated"),
+    [
+        ("b.csv", "id,text\n1,Gout.", False),
+        ("b.tsv", "id\ttext\tspans\n1\tWell.\t", True),
+        ("b.csv", "id,text,start,end,label\n1,Well.,,,", True),
+        ("b.jsonl", '{"text": "Well."}', True),
+    ],
+)
+def test_nor_is_a_file_with_no_place_for_mentions(tmp_path, name, content, annotated):
+    (tmp_path / name).write_text(content)
+    assert all(each.annotated for each in seqcrf.read(tmp_path))
+    seqcrf.write([gout("D")], tmp_path / "a.jsonl")
+    first, *others = seqcrf.read(tmp_path)
+    assert first.annotated and {each.annotated for each in others} == {annotated}
+
+
+def test_links_that_are_not_followed_are_named(tmp_path, caplog):
+    (tmp_path / "a.txt").write_text("Gout.")
+    (tmp_path / "ward").symlink_to(tmp_path)
+    (tmp_path / "gone.txt").symlink_to(tmp_path / "unmounted")
+    assert len(seqcrf.read(tmp_path)) == 1
+    assert "gone.txt" in caplog.text and "ward" in caplog.text

@@ -108,7 +108,43 @@ def test_a_workbook_as_people_make_it(tmp_path, caplog):
     book.save(tmp_path / "in.xlsx")
     one, two = seqcrf.read(tmp_path / "in.xlsx")
     assert one == Document("7", "Gout.", meta={"fields": {"Seen": "2020-01-02 00:00:00"}})
-    assert (two.id, two.text) == ("8", "") and "sheets after" in caplog.text
+    assert (two.id, two.text) == ("8", "") and not caplog.text
+
+
+def test_a_workbook_loses_no_sheet_note_or_zero(tmp_path, caplog):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for name, rows in {
+        "Jan": [["id", "text"], [7, "=== Gout ==="], [8, 0], [9, "=B2"]],
+        "Key": [["code", "meaning"], [1, "Male"]],
+        "Feb": [["February"], ["ID", "Text"], [10, "Rash."]],
+        "Old": [["id", "text"], [11, "Hidden."]],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book["Jan"]["A2"].number_format, book["Old"].sheet_state = "0000", "hidden"
+    book.save(tmp_path / "in.xlsx")
+    found = {each.id: each.text for each in seqcrf.read(tmp_path / "in.xlsx")}
+    assert found == {"0007": "=== Gout ===", "8": "0", "9": "=B2", "10": "Rash."}
+    assert "than the first: 2" in caplog.text and "as typed): 2" in caplog.text
+
+
+def test_a_partitioned_parquet_folder_with_bytes(tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = arrow.table(
+        {"mrn": ["a/7", None], "hash": [b"\xff", b"x"], "text": [b"Gout.", b"Well."]}
+    )
+    parquet.write_to_dataset(table, tmp_path, partition_cols=["mrn"])
+    (tmp_path / "_SUCCESS").touch()
+    assert {each.text: each.meta["fields"] for each in seqcrf.read(tmp_path)} == {
+        "Gout.": {"hash": "ff", "mrn": "a/7"},
+        "Well.": {"hash": "x", "mrn": ""},
+    }
+
+
+def test_a_mention_parted_from_its_text_says_so(read):
+    with pytest.raises(InputError, match=r"line 2: .* rows together"):
+        read("id,text,start,end,label\n1,,0,4,D\n", "in.csv")
 
 
 def test_parquet_with_a_list_of_spans(tmp_path):

@@ -45,6 +45,7 @@ class Source:
         stem, self.suffix = stem_and_suffix(path)
         self.name = "1" if self.is_stdin else _NOT_UNICODE.sub("_", stem)
         self.left_out = Losses()  # what the file holds and a Document cannot
+        self.lists_mentions = False  # whether a table has shown a place for them
         self.head = stream.read(BLOCK)
         self._is_all_head = len(self.head) < BLOCK
         if self.head.startswith("PK\x03\x04"):

@@ -7,8 +7,7 @@ from typing import Any
 from seqcrf.formats.common.mentions import mention
 from seqcrf.formats.common.offsets import Counting, Place, by_quotes
 from seqcrf.formats.common.shapes import expect
-from seqcrf.formats.common.source import Flaw, shown
-from seqcrf.formats.common.target import Losses
+from seqcrf.formats.common.source import Flaw, Source, shown
 from seqcrf.text.span import Span, trimmed
 
 DETAILS = ("confidence", "identifier", "name", "link_confidence", "attributes")
@@ -54,12 +53,14 @@ def _is_span(item: Any) -> bool:
 class SpanReader:
     """For one file, whose earlier documents may show how its offsets count."""
 
-    def __init__(self, left_out: Losses) -> None:
-        self._left_out, self._counting = left_out, Counting()
+    def __init__(self, source: Source) -> None:
+        self._source, self._left_out, self._counting = source, source.left_out, Counting()
 
     def take(self, text: str, fields: dict[str, Any]) -> list[Span]:
         """The spans that these fields list. Those fields are removed."""
         keys = [key for key, value in fields.items() if lists_spans(key, value)]
+        if keys or "annotation_id" in fields:  # Label Studio leaves out an empty list
+            self._source.lists_mentions = True
         items = [item for key in keys for item in self._items(key, fields.pop(key))]
 
         def build(place: Place) -> list[Span]:

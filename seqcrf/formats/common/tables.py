@@ -48,13 +48,17 @@ def no_text_column(source: Source, first: object) -> Exception:
 
 def read_rows(source: Source, header: Sequence[str], rows: Iterable[Row]) -> Iterator[Document]:
     table = _Table(source, [name.strip() for name in header])
-    for number, group in enumerate(table.groups(rows), 1):
-        yield from source.parse(group[0][0], table.document, source.numbered(number), group)
+    documents = (
+        document
+        for number, group in enumerate(table.groups(rows), 1)
+        for document in source.parse(group[0][0], table.document, source.numbered(number), group)
+    )
+    return label_studio.one_for_each_task(documents, source.left_out)
 
 
 class _Table:
     def __init__(self, source: Source, header: list[str]) -> None:
-        self.source, self.header, self.spans = source, header, SpanReader(source.left_out)
+        self.source, self.header, self.spans = source, header, SpanReader(source)
         self.named = max((at + 1 for at, name in enumerate(header) if name), default=0)
         self.is_ours = header[: len(COLUMNS)] == COLUMNS
         reading, plain = source.reading, headers.plain_names(header)
@@ -68,6 +72,7 @@ class _Table:
         attributes: dict[int, str] = {}
         self.of_span: dict[str, int] = {}
         if {"start", "end", "label"} <= set(plain):
+            source.lists_mentions = True
             self.of_span = {name: plain.index(name) for name in COLUMNS[2:] if name in plain}
             if "linkconfidence" in plain:
                 at = self.of_span["link_confidence"] = plain.index("linkconfidence")
@@ -141,6 +146,9 @@ class _Table:
 
     def _span(self, text: str, given: dict[str, str], cells: Sequence[Any], line: int) -> Span:
         start, end = (offset(given[name].removesuffix(".0"), line) for name in ("start", "end"))
+        if not text:
+            remedy = "keep a document's rows together, with its text on the first"
+            raise Flaw(f"this mention's document has no text; {remedy}", line)
         span = mention(text, start, end, given["label"], given.get("mention"), line)
         span.identifier = given.get("identifier", "").strip() or None
         span.name = given.get("name") or None

@@ -27,7 +27,8 @@ _BESIDE_DOCUMENTS = FOREIGN | {
 _ABOUT_DOCUMENTS = re.compile(
     r"(read_?me|licen[cs]e|copying|changelog|citation)(\.\w+)?$|~\$|.*~$", re.IGNORECASE
 )
-_SYSTEM_FILES = ("desktop.ini", "thumbs.db")  # left out even if named, as by notes/*
+# Left out even if named, as by notes/*. The last three lie beside Parquet files.
+_SYSTEM_FILES = ("desktop.ini", "thumbs.db", "_success", "_metadata", "_common_metadata")
 
 
 class Input(NamedTuple):
@@ -42,13 +43,13 @@ def inputs(paths: files.Paths, but: Path | None = None) -> list[Input]:
     The folder `but` is passed over where it lies inside another.
     """
     found: list[tuple[Path, str, str]] = []
-    strays, named = [], set[Path]()
+    strays, named, links = [], set[Path](), list[Path]()
     for top in map(Path, files.each_of(paths)):
         is_folder, above = top.is_dir(), len(str(top / "x")) - 1
         skipped = (
             but.resolve() if but and is_folder and top.resolve() in but.resolve().parents else None
         )
-        for path in files.expand(top):
+        for path in files.expand(top, links):
             if skipped and skipped in path.resolve().parents:
                 continue
             name, suffix = path.name, stem_and_suffix(path)[1]
@@ -64,6 +65,9 @@ def inputs(paths: files.Paths, but: Path | None = None) -> list[Input]:
         raise InputError(f"no documents here, only {some(names)}; save them as plain text")
     if names:
         logging.getLogger("seqcrf").warning("Left out, as not documents: %s.", some(names))
+    if links:
+        message = "Left out, as links to folders or to nothing; name them to read them: %s."
+        logging.getLogger("seqcrf").warning(message, some(list(map(str, links))))
     listed = []
     for path, name, suffix in found:
         # Looking for partners costs as much as reading a note, so it is spared where none can be.

@@ -15,7 +15,11 @@ from seqcrf.formats.dispatch.listing import Input, inputs
 from seqcrf.formats.dispatch.table import FORMATS, READABLE
 from seqcrf.text.document import Document
 
+Reader = Callable[[Source, str], Iterator[Any]]  # given a file and its format
+
 PLAIN = ("text", "lines")
+# These may have no place for mentions. JSON always has one, though it may leave an empty list out.
+_MAY_BE_RAW = (*PLAIN, "csv", "tsv", "xlsx", "parquet", "pubmed")
 
 
 def stream(
@@ -34,7 +38,8 @@ def stream(
     """
     reading, listed = checked(Reading(format, encoding, text_column, id_column)), inputs(paths)
     some_annotated = any(each.partners for each in listed)
-    return (marked(*each, some_annotated) for each in _read_all(listed, reading, on_error))
+    found = _read_all(listed, reading, on_error, documents_of)
+    return (marked(*each, some_annotated) for each in found)
 
 
 def read(
@@ -51,9 +56,18 @@ def read(
     `text_column` and `id_column` name a table's columns, or the keys of JSON records.
     """
     reading = checked(Reading(format, encoding, text_column, id_column))
-    found = list(_read_all(inputs(paths), reading, None))
-    some_annotated = any(document.spans for document, _ in found)
-    return [marked(*each, some_annotated) for each in found]
+    found = [each for each, _ in _read_all(inputs(paths), reading, None, _whole_file)]
+    documents = [document for own, _ in found for document in own]
+    if any(document.spans for document in documents):
+        for document in (document for own, is_raw in found if is_raw for document in own):
+            document.annotated = False
+    return documents
+
+
+def _whole_file(source: Source, format: str) -> Iterator[tuple[list[Document], bool]]:
+    """Its documents, and whether it has no place for mentions."""
+    documents = list(documents_of(source, format))
+    yield documents, format in _MAY_BE_RAW and not source.lists_mentions
 
 
 def checked(reading: Reading) -> Reading:
@@ -72,11 +86,11 @@ def marked(document: Document, format: str, some_annotated: bool) -> Document:
 
 
 def _read_all(
-    listed: Iterable[Input], reading: Reading, on_error: OnError | None
-) -> Iterator[tuple[Document, str]]:
+    listed: Iterable[Input], reading: Reading, on_error: OnError | None, reader: Reader
+) -> Iterator[tuple[Any, str]]:
     left_out = Losses()
     for each in listed:
-        yield from read_file(each, reading, on_error, left_out)
+        yield from read_file(each, reading, on_error, left_out, reader)
     say_left_out(left_out)
 
 
@@ -96,7 +110,7 @@ def read_file(
     reading: Reading,
     on_error: OnError | None,
     left_out: Losses,
-    reader: Callable[[Source, str], Iterator[Any]] = documents_of,
+    reader: Reader = documents_of,
 ) -> Iterator[tuple[Any, str]]:
     """Each document, and the file's format. `left_out` gains what documents cannot hold."""
     try:
