@@ -1,17 +1,17 @@
 """Keeping a mention from holding one bracket of a pair without the other."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
-from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of
-from seqcrf.base.errors import InputError
+from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of, ranges
 from seqcrf.crf import Chain, Sequences, viterbi
 from seqcrf.features.batch import Mentions
 from seqcrf.model.coding import Coding
 from seqcrf.text.tokeniser import Tokens
 
+_ALL_BUT_BANNED = -1e9  # a score with which a sentence still has a best path
 _CLOSER_OF = dict(zip(b"([{", b")]}", strict=True))
 _IS_BRACKET = np.isin(np.arange(129), [*_CLOSER_OF, *_CLOSER_OF.values()])
 
@@ -47,34 +47,46 @@ def keep_pairs(tokens: Tokens, coding: Coding, chain: Chain, scores: Floats, pat
     whichever scores higher. The scores come to forbid the rest, so the path is still their best."""
     settled = set[int]()
     while strays := sorted({*stray_brackets(tokens, coding, path)} - settled):
-        _, firsts = np.unique(tokens.sentences.searchsorted(strays, "right"), return_index=True)
-        for stray in (strays[each] for each in firsts):
-            at = tokens.sentences.searchsorted(stray, "right")
-            own = slice(*tokens.sentences[at - 1 : at + 1])
-            here = stray - own.start
-            partner = _partners(tokens.characters[tokens.starts[own]])[here]
-            choices = _choices(coding, chain, scores[own], here, partner)
-            if best := max(choices, key=lambda choice: choice[0], default=None):
-                _, scores[own], path[own] = best
-            settled.add(stray)
+        owners = tokens.sentences.searchsorted(strays, "right") - 1
+        owners, firsts = np.unique(owners, return_index=True)  # one in each sentence at a time
+        taken = np.array(strays)[firsts]
+        settled.update(taken.tolist())
+        starts, lengths = tokens.sentences[owners], np.diff(tokens.sentences)[owners]
+        rows, bounds = ranges(starts, lengths), bounds_of(lengths)
+        heads = tokens.characters[tokens.starts[rows]]
+        bans = _bans(coding, heads, bounds, taken - starts + bounds[:-1], scores.shape[1])
+        paths, totals = _best_under(bans, scores[rows], chain, bounds)
+        mended = (totals.max(axis=0) > -np.inf).repeat(lengths).nonzero()[0]
+        choice = totals.argmax(axis=0).repeat(lengths)[mended]
+        scores[rows[mended]] += bans[choice, mended]
+        path[rows[mended]] = paths[choice, mended]
 
 
-def _choices(
-    coding: Coding, chain: Chain, scores: Floats, stray: int, partner: int | None
-) -> Iterator[tuple[float, Floats, Ints]]:
-    """For one sentence: each mended path's score, the scores that force it, and the path."""
-    tables = [scores.copy()]
-    tables[0][stray, 1:] = -np.inf
-    if partner is not None:
-        low, high = sorted((stray, partner))
-        tables.append(scores.copy())
-        tables[1][low : high + 1, 0] = -np.inf
-        coding.keep_together(tables[1], np.arange(low + 1, high + 1))
-    for table in tables:
-        with suppress(InputError):  # another pair has ruled this choice out
-            path = viterbi(table, chain, Sequences([0, len(table)]))
-            steps = chain.transitions[path[:-1], path[1:]].sum()
-            yield float(table[np.arange(len(path)), path].sum() + steps), table, path
+def _bans(coding: Coding, heads: Ints, bounds: Ints, strays: Ints, width: int) -> Floats:
+    """For some sentences with a stray each, two tables to add to their scores: one that leaves the
+    stray out of any mention, and one that takes its pair into one."""
+    bans, pairs = np.zeros((2, len(heads), width)), []
+    bans[0, strays, 1:] = -np.inf
+    for (start, end), stray in zip(pairwise(bounds.tolist()), strays.tolist(), strict=True):
+        if (partner := _partners(heads[start:end])[stray - start]) is None:
+            bans[1, stray] = -np.inf
+        else:
+            pairs.append(sorted((stray, start + partner)))
+    low, high = np.array(pairs, np.int64).reshape(-1, 2).T
+    bans[1, ranges(low, high + 1 - low), 0] = -np.inf
+    coding.keep_together(bans[1], ranges(low + 1, high - low))
+    return bans
+
+
+def _best_under(bans: Floats, scores: Floats, chain: Chain, bounds: Ints) -> tuple[Ints, Floats]:
+    """Under each table, the best path, and each sentence's score: minus infinity if it has none."""
+    twice = Sequences(np.append(bounds, bounds[-1] + bounds[1:]))
+    trials = (scores + np.maximum(bans, _ALL_BUT_BANNED)).reshape(twice.tokens, -1)
+    paths = viterbi(trials, chain, twice).reshape(2, -1)
+    steps = chain.transitions[np.roll(paths, 1, axis=1), paths]
+    steps[:, bounds[:-1]] = 0
+    steps += np.take_along_axis(scores + bans, paths[:, :, None], axis=2)[:, :, 0]
+    return paths, np.add.reduceat(steps, bounds[:-1], axis=1)
 
 
 def have_pairs(tokens: Tokens, mentions: Mentions) -> Bools:
