@@ -48,6 +48,13 @@ def _show_cues(context: click.Context, _: click.Parameter, wanted: bool) -> None
 @click.option(
     "--keep-spans", is_flag=True, help="Find no mentions: link and assert the input's own."
 )
+@click.option(
+    "--min-confidence",
+    type=click.FloatRange(0, 1),
+    metavar="X",
+    help="Give every mention with this confidence or more, in place of the best tagging: high for "
+    "precision, or low for recall. They may overlap.",
+)
 @threads_option
 @scheduler_option
 def command(
@@ -60,6 +67,7 @@ def command(
     assertion: bool,
     cues: str | None,
     keep_spans: bool,
+    min_confidence: float | None,
     threads: int | None,
     scheduler: str | None,
 ) -> None:
@@ -79,7 +87,9 @@ def command(
 
     if keep_spans and n_best:
         raise click.UsageError("Spans that are kept have no alternatives: leave out --n-best.")
-    tagging = Tagging.of(assertion, cues, keep_spans)
+    if n_best and min_confidence is not None:
+        raise click.UsageError("Give --n-best or --min-confidence, not both.")
+    tagging = Tagging.of(assertion, cues, keep_spans, min_confidence)
     errors, names = _Errors(), inputs or [STANDARD_STREAM]
     is_folder = output and (output.endswith(("/", os.sep)) or os.path.isdir(output))
     if output and is_folder and (scheduler or not FORMATS[target_format or "jsonl"].files):

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 _NAMED = 6  # labels or files, in the summary
 _NOTICES = {
+    "nested": "Mentions learnt inside or across others",
     "widened": "Mentions widened to whole tokens",
-    "overlapping": "Mentions left out for overlapping a longer or earlier one",
+    "overlapping": "Mentions left out for overlapping others",
     "empty": "Mentions left out for covering no token",
     "joined_sentences": "Sentence breaks removed from inside mentions",
 }
@@ -97,7 +98,7 @@ def _summary(model: "Model") -> str:
             f"Dev F1 {trial['f1']:.4f} with c1 {trial['c1']:g}, c2 {trial['c2']:g}."
             for trial in history.get("dev", ())
         ),
-        f"{len(model.weights.values):,} weights with c1 {penalty['c1']:g}, c2 {penalty['c2']:g}; "
+        f"{model.size:,} weights with c1 {penalty['c1']:g}, c2 {penalty['c2']:g}; "
         f"after {len(history['losses']) - 1} iterations, {history['stopped']}.",
     ]
     return "\n".join(lines)

@@ -126,7 +126,8 @@ class Experiment:
     def _predict(self, system: System, split: _Split) -> _Found:
         trained, tested = split
         # In a new context a fit draws no progress bar over the experiment's.
-        model = Context().run(lambda: self._fitter(system, trained).fit(self.options.penalty()))
+        fitter = Context().run(self._fitter, system, trained)
+        model = Context().run(fitter.fit, self.options.penalty(fitter.usual_penalty))
         tagged = model.tag_many(self._some(tested), self.options.threads)
         return [[(span.start, span.end, span.label) for span in each.spans] for each in tagged]
 
@@ -137,7 +138,8 @@ class Experiment:
         spaces = self.embeddings[system.embedding] if system.embedding else []
         sources, centres = replace(self.sources, spaces=spaces), self._centres
         given = (list(system.groups), sources, self.options)
-        return Fitter(prepare(documents), *given, centres.setdefault(system.embedding, {}))
+        corpus = prepare(documents, nested=self.options.nested)
+        return Fitter(corpus, *given, centres.setdefault(system.embedding, {}))
 
     @cached_property
     def _checksums(self) -> dict[str | None, str]:

@@ -58,8 +58,23 @@ def summed_at(wanted: Ints, parts: Sequence[Rows]) -> Matrix:
     return moved_rows(states, KeyTable(wanted).find(keys), len(wanted))
 
 
-def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -> Weights:
-    """The sum of the parts. It holds no weight of 0, and no string that no weight needs."""
+def assembled(
+    chains: Sequence[Sequence[Rows]], extractor: Extractor, strings: list[str]
+) -> list[Weights]:
+    """For each chain, the sum of its parts. They have one list of strings, and hold no weight of 0
+    and no string that no weight needs."""
+    sums = list(map(_summed, chains))
+    every = np.concatenate([each.keys for each in sums])
+    needed = np.concatenate([numbers for *_, numbers in _strings_in(every, extractor)])
+    # In the order met, a model's words would spell out its first training sentences.
+    order = sorted(np.unique(needed).tolist(), key=strings.__getitem__)
+    numbers = np.zeros(len(strings), np.int64)
+    numbers[order] = np.arange(len(order))
+    spelt = [strings[each] for each in order]
+    return [_sorted(s._replace(keys=_renumbered(s.keys, extractor, numbers)), spelt) for s in sums]
+
+
+def _summed(parts: Sequence[Rows]) -> Rows:
     distinct = KeyTable(np.concatenate([part.keys for part in parts]))
     keys, shares = distinct.keys, np.full(len(distinct.keys), 0.5**_RAREST)
     np.maximum.at(
@@ -68,14 +83,12 @@ def assembled(parts: Sequence[Rows], extractor: Extractor, strings: list[str]) -
     states = summed_at(keys, parts)
     states.eliminate_zeros()
     (kept,) = np.diff(states.indptr).nonzero()
-    needed = np.concatenate([numbers for *_, numbers in _strings_in(keys[kept], extractor)])
-    # In the order met, a model's words would spell out its first training sentences.
-    order = sorted(np.unique(needed).tolist(), key=strings.__getitem__)
-    numbers = np.zeros(len(strings), np.int64)
-    numbers[order] = np.arange(len(order))
-    final = _renumbered(keys[kept], extractor, numbers)
-    kept = kept[final.argsort()]
-    states, rarities = states[kept].sorted_indices(), -np.log2(np.minimum(shares[kept], 1)).round()
+    return Rows(keys[kept], states[kept], shares[kept])
+
+
+def _sorted(rows: Rows, strings: list[str]) -> Weights:
+    order = rows.keys.argsort()
+    states = rows.states[order].sorted_indices()
+    rarities = -np.log2(np.minimum(rows.shares[order], 1)).round().astype(np.int8)
     bounds, labels = states.indptr.astype(np.int32), states.indices.astype(np.int16)
-    spelt = [strings[each] for each in order]
-    return Weights(np.sort(final), bounds, labels, states.data, spelt, rarities.astype(np.int8))
+    return Weights(rows.keys[order], bounds, labels, states.data, strings, rarities)

@@ -36,7 +36,7 @@ class Decoded(NamedTuple):
 class Candidates(NamedTuple):
     mentions: Ints  # (3, n) as `Mentions`; by their first token, and then the longest first
     probabilities: Floats  # (chains, n)
-    on_path: Bools  # (chains, n)
+    on_path: Bools  # (n,) of any chain
 
 
 def candidates(tokens: Tokens, coding: Coding, chains: Sequence[Decoded]) -> Candidates:
@@ -45,7 +45,9 @@ def candidates(tokens: Tokens, coding: Coding, chains: Sequence[Decoded]) -> Can
     for chain, scores, path in chains:
         pairs = forward_backward(scores, chain, sentences, path=path).path_pairs
         best = coding.decode(path)
-        parts.append(probable_mentions(scores, chain, _LEAST_PROBABILITY))
+        parts.append(
+            probable_mentions(scores, chain, np.inf if coding.per_token else _LEAST_PROBABILITY)
+        )
         parts.append((best, span_marginals(scores, pairs, path, best.first, best.last)))
     first, last, kinds = every = np.hstack([mentions for mentions, _ in parts])
     order = np.lexsort((kinds, -last, first))
@@ -56,9 +58,9 @@ def candidates(tokens: Tokens, coding: Coding, chains: Sequence[Decoded]) -> Can
     table[rows, columns] = np.concatenate([own for _, own in parts])
     on_path = table[1::2] >= 0
     probabilities = np.where(on_path, table[1::2], table[::2]).clip(0, 1)
-    kept = on_path.any(axis=0)
-    kept |= have_pairs(tokens, Mentions(*mentions)) if coding.pairs_brackets else True
-    return Candidates(mentions[:, kept], probabilities[:, kept], on_path[:, kept])
+    on_any = np.logical_or.reduce(on_path)
+    kept = on_any | (have_pairs(tokens, Mentions(*mentions)) if coding.pairs_brackets else True)
+    return Candidates(mentions[:, kept], probabilities[:, kept], on_any[kept])
 
 
 def probable_mentions(marginals: Floats, chain: Chain, least: float) -> tuple[Mentions, Floats]:

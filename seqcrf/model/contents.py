@@ -13,7 +13,8 @@ def attributes_of(model: Model) -> Iterator[tuple[str, str]]:
     spelt = {
         name for slot, (name, _) in enumerate(extractor.slots) if extractor.template(slot).strings
     }
-    parts = (extractor.parts(key, weights.strings) for key in weights.keys.tolist())
+    keys = dict.fromkeys(key for layer in model.layers for key in layer.weights.keys.tolist())
+    parts = (extractor.parts(key, weights.strings) for key in keys)
     return ((template, value) for template, _, value in parts if template in spelt)
 
 

@@ -1,7 +1,12 @@
-"""A labelled corpus as training needs it: checked, tokenised, and with a label on each token."""
+"""A labelled corpus as training needs it: checked, tokenised, and with a label on each token.
+
+Where mentions overlap, one chain of labels has the outermost. If enough are left, a second chain
+has the innermost: those that were left, and all others that overlap none of them.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -12,10 +17,11 @@ from seqcrf.model.brackets import stray_brackets
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.text.document import Document
 from seqcrf.text.splitting import split, tokeniser_like
-from seqcrf.text.tags import align
+from seqcrf.text.tags import Alignment, align, token_ranges
 from seqcrf.text.tokeniser import Tokeniser, Tokens
 
 _STRAY_SHARE = 0.01  # of mentions, up to which an unpaired bracket in one is taken for a slip
+_NESTED_SHARE, _LEAST_NESTED = 0.03, 10  # of mentions, from which a second chain is worth its time
 
 
 @dataclass(frozen=True)
@@ -23,33 +29,47 @@ class Corpus:
     coding: Coding
     tokeniser: Tokeniser
     tokens: Tokens
-    gold: Ints
+    gold: Ints  # (chains, tokens)
     counts: dict[str, int]
+
+    @property
+    def is_nested(self) -> bool:
+        return len(self.gold) > 1
 
 
 def prepare(
-    documents: list[Document], tokeniser: Tokeniser | None = None, kinds: Iterable[str] = ()
+    documents: list[Document],
+    tokeniser: Tokeniser | None = None,
+    kinds: Iterable[str] = (),
+    nested: bool | None = None,
 ) -> Corpus:
-    """A model that is being updated gives its `tokeniser`, and the `kinds` of label to keep."""
+    """A model that is being updated gives its `tokeniser`, and the `kinds` of label to keep.
+    `nested` overrules whether there is a second chain."""
     coding = _coding(documents, kinds)
     tokens, _ = split(documents, Tokeniser(), keep_given=coding.per_token)
     starts, ends, numbers = _spans(documents, tokens, coding)
     aligned = align(tokens.starts, tokens.ends, starts, ends)
-    first, last = aligned.first, aligned.last
+    first, last, _ = outermost = Mentions(aligned.first, aligned.last, numbers[aligned.kept])
     if not len(first):
         raise InputError("no mention in the corpus covers a word; check its offsets")
     if coding.per_token and (last - first).sum() < len(tokens):
         raise InputError("some tokens have no tag; a corpus of plain tags needs one on each")
+    chains, added = [outermost], 0
+    if not coding.per_token and (nested or (nested is None and aligned.overlapping)):
+        innermost, count = _innermost(tokens, starts, ends, numbers, aligned)
+        if nested or count >= max(_LEAST_NESTED, _NESTED_SHARE * (len(first) + count)):
+            chains, added = [outermost, innermost], count
     # A mention is better evidence than the sentence splitter.
-    inner = ranges(first + 1, last - first - 1)
+    inner = np.unique(np.concatenate([ranges(a + 1, b - a - 1) for a, b, _ in chains]))
     sentences = np.setdiff1d(tokens.sentences, inner, assume_unique=True)
     counts = {
         "documents": len(documents),
         "sentences": len(sentences) - 1,
         "tokens": len(tokens),
-        "mentions": len(first),
+        "mentions": len(first) + added,
+        "nested": added,
         "widened": int(aligned.widened),
-        "overlapping": int(aligned.overlapping),
+        "overlapping": int(aligned.overlapping) - added,
         "empty": int(aligned.empty),
         "joined_sentences": len(tokens.sentences) - len(sentences),
     }
@@ -59,11 +79,24 @@ def prepare(
         if tokeniser
         else (tokeniser_like(tokens.words()) if coding.per_token else Tokeniser())
     )
-    gold = coding.encode(len(tokens), Mentions(first, last, numbers[aligned.kept]))
+    gold = np.array([coding.encode(len(tokens), each) for each in chains])
     if not coding.per_token:
-        strays = sum(1 for _ in stray_brackets(tokens, coding, gold))
+        strays = sum(1 for _ in stray_brackets(tokens, coding, gold[0]))
         coding = replace(coding, pairs_brackets=strays <= _STRAY_SHARE * len(first))
     return Corpus(coding, tokeniser, tokens, gold, counts)
+
+
+def _innermost(
+    tokens: Tokens, starts: Ints, ends: Ints, kinds: Ints, outermost: Alignment
+) -> tuple[Mentions, int]:
+    """The second chain's mentions, and how many of them the first chain lacks."""
+    first, last = token_ranges(tokens.starts, tokens.ends, starts, ends)
+    keys = list(zip(first.tolist(), last.tolist(), kinds.tolist(), strict=True))
+    known = {keys[each] for each in outermost.kept.tolist()}
+    is_new = np.array([key not in known for key in keys])
+    ranks = np.where(is_new, starts - ends, -len(tokens.text) - 1)
+    found = align(tokens.starts, tokens.ends, starts, ends, ranks=ranks)
+    return Mentions(found.first, found.last, kinds[found.kept]), int(is_new[found.kept].sum())
 
 
 def _coding(documents: list[Document], kept: Iterable[str]) -> Coding:
@@ -88,8 +121,9 @@ def _coding(documents: list[Document], kept: Iterable[str]) -> Coding:
 
 
 def _spans(documents: list[Document], tokens: Tokens, coding: Coding) -> tuple[Ints, Ints, Ints]:
-    """Each span's start and end in `tokens.text`, and its kind."""
-    spans = [span for document in documents for span in document.spans]
+    """Each span's start and end in `tokens.text`, and its kind. They go by label, so that of two on
+    the same words, each is always in the same chain."""
+    spans = [span for each in documents for span in sorted(each.spans, key=attrgetter("label"))]
     owners = np.arange(len(documents)).repeat([len(document.spans) for document in documents])
     starts = np.array([span.start for span in spans], np.int64) + tokens.origins[owners]
     ends = np.array([span.end for span in spans], np.int64) + tokens.origins[owners]

@@ -26,7 +26,7 @@ def export(
     attributes, keys = attribute_matrix(extractor, batch)
     strings = batch.strings.listed()
     names = (extractor.name(key, strings) for key in keys.tolist())
-    labels = np.array(corpus.coding.labels, object)[corpus.gold].tolist()
+    labels = np.array(corpus.coding.labels, object)[corpus.gold[0]].tolist()
     with replacing(path) as stream:
         crfsuite_text.write(stream, attributes, names, labels, corpus.tokens.sentences)
     return len(labels), len(keys)

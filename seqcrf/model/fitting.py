@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from seqcrf import crf
 from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
-from seqcrf.base.settings import Penalty
+from seqcrf.base.settings import NESTED_PENALTY, TAGGER_PENALTY, Penalty
 from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
-from seqcrf.crf.data import seen_support, sharing_support
+from seqcrf.crf.data import Start as FirstWeights
+from seqcrf.crf.data import Support, seen_support, sharing_support
 from seqcrf.crf.remapping import label_map, moved_transitions
 from seqcrf.crf.training import Fit
 from seqcrf.features.batch import Batch, Strings, WordTypes
@@ -26,6 +29,7 @@ from seqcrf.model.assembly import Rows, assembled, learnt_rows, summed_at
 from seqcrf.model.corpus import Corpus
 from seqcrf.model.lower_case import with_lower_case_copies
 from seqcrf.model.options import Options
+from seqcrf.model.parts import Inner
 from seqcrf.model.sources import Sources
 from seqcrf.model.tagger import Model
 from seqcrf.model.updating import Start, as_change
@@ -33,6 +37,15 @@ from seqcrf.model.updating import Start, as_change
 Watch = Callable[[Callable[[], Model]], None]
 
 _COMMON = 40  # tokens with an attribute, from which on it has a weight for every label
+
+
+class _Problem(NamedTuple):
+    """What one chain is trained on."""
+
+    data: crf.Data
+    support: Support
+    first: FirstWeights
+    fixed: list[Rows]  # added to what is learnt
 
 
 class Fitter:
@@ -76,48 +89,66 @@ class Fitter:
         attributes, self._keys = attribute_matrix(self._extractor, batch, privacy)
         self._shares = _shares(attributes)
         sequences = crf.Sequences(corpus.tokens.sentences)
-        data = crf.Data(attributes, sequences, corpus.gold, coding.rules())
-        self._fixed, self._first, before = self._fixed_rows(), None, []
+        self._problems = [
+            self._problem(
+                crf.Data(attributes, sequences, gold, coding.rules()),
+                corpus,
+                batch,
+                start and start.for_chain(number),
+            )
+            for number, gold in enumerate(corpus.gold)
+        ]
+        self.data, self._strings = self._problems[0].data, batch.strings.listed()
+        self.usual_penalty = NESTED_PENALTY if corpus.is_nested else TAGGER_PENALTY
+
+    def _problem(
+        self, data: crf.Data, corpus: Corpus, batch: Batch, start: Start | None
+    ) -> _Problem:
+        coding, fixed, first, before = self._coding, self._fixed_rows(), None, []
         if start and start.origin:
             old = learnt_rows(start.origin, batch.strings, coding.labels)
             data = as_change(data, corpus, start.origin, old, self._keys, self._shares)
-            self._fixed, before = [*self._fixed, old], [old._replace(states=-old.states)]
+            fixed, before = [*fixed, old], [old._replace(states=-old.states)]
         if start and start.resumes:
             reached = learnt_rows(start.model, batch.strings, coding.labels)
             same = label_map(start.model.coding.labels, coding.labels)
             change = summed_at(self._keys, [reached, *before])
-            self._first = change, moved_transitions(start.model.chain, same)
-        self.data, self._strings = data, batch.strings.listed()
-        self._support = (
-            seen_support(data)
-            if coding.per_token or not options.shares_weights
-            else sharing_support(data, coding.shared(), _COMMON)
-        )
+            first = change, moved_transitions(start.model.chain, same)
+        if coding.per_token or not self._options.shares_weights:
+            return _Problem(data, seen_support(data), first, fixed)
+        return _Problem(data, sharing_support(data, coding.shared(), _COMMON), first, fixed)
 
     def fit(self, penalty: Penalty, watch: Watch | None = None) -> Model:
         """After each iteration, `watch` gets a function that gives the model so far."""
-        stopping = self._options.stopping
+        stopping, done = self._options.stopping, list[Fit]()
 
-        def model_of(fit: Fit) -> Model:
+        def model_of(fits: list[Fit]) -> Model:
             history = {
                 **self._record,
                 "attributes": len(self._keys),
                 "penalty": asdict(penalty),
                 "stopping": asdict(stopping),
-                "losses": fit.losses,
-                "stopped": fit.reason,
+                "losses": fits[0].losses,
+                "stopped": fits[-1].reason,
             }
-            rows = [Rows(self._keys, fit.states, self._shares), *self._fixed]
-            weights = assembled(rows, self._extractor, self._strings)
-            parts = (self._plan, self._knowledge, weights, fit.chain)
-            return Model(self._coding, self._tokeniser, *parts, history=history)
+            fits = [fits[0], fits[-1]][: len(self._problems)]  # one not yet begun copies the first
+            rows = [
+                [Rows(self._keys, fit.states, self._shares), *problem.fixed]
+                for fit, problem in zip(fits, self._problems, strict=True)
+            ]
+            weights, *more = assembled(rows, self._extractor, self._strings)
+            parts = (self._plan, self._knowledge, weights, fits[0].chain)
+            inner = Inner(more[0], fits[1].chain) if more else None
+            return Model(self._coding, self._tokeniser, *parts, history=history, inner=inner)
 
-        def relay(_: list[float], so_far: Callable[[], Fit]) -> None:
+        def relay(earlier: list[Fit], _: list[float], so_far: Callable[[], Fit]) -> None:
             if watch:
-                watch(lambda: model_of(so_far()))
+                watch(lambda: model_of([*earlier, so_far()]))
 
-        given = (self._support, self._options.threads, self._first)
-        return model_of(crf.train(self.data, penalty, stopping, *given, callback=relay))
+        for data, support, first, _ in self._problems:
+            given = (support, self._options.threads, first)
+            done += [crf.train(data, penalty, stopping, *given, callback=partial(relay, [*done]))]
+        return model_of(done)
 
     def _fixed_rows(self) -> list[Rows]:
         return [

@@ -6,27 +6,32 @@ documents, stands in for it (docs/confidence.md).
 """
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextvars import Context
 from dataclasses import replace
 
 import numpy as np
 
+from seqcrf.base.arrays import Bools, Floats
 from seqcrf.base.errors import InputError
 from seqcrf.base.settings import Penalty
+from seqcrf.model.batches import batches
 from seqcrf.model.calibrator import Calibrator
+from seqcrf.model.candidates import candidates
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
 from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources
-from seqcrf.model.tagger import Model
+from seqcrf.model.tagger import BATCH_CHARACTERS, Model
 from seqcrf.model.updating import Start
 from seqcrf.text.document import Document
 from seqcrf.text.passages import passages
-from seqcrf.text.scores import mentions
 
-_TRIAL_SHARES = 1 / 10, 1 / 3  # the least, and the most
-_TRIAL_CHARACTERS = 15_000  # wanted, within those shares
+_TRIAL_SHARES = 1 / 10, 1 / 4  # the least, and the most
+# Mentions, times the root of the number of labels: what a trial wants, within those shares; and
+# what a trial has that is trusted halfway. One on little data is often unlike the model.
+_TRIAL_MENTIONS, _HALF_TRUSTED = 300, 100
 _HELD_OUT_MENTIONS = 1500
 _PARTS, _LEAST_CHARACTERS = 40, 1000  # a document that is more than such a part is cut up
 
@@ -40,7 +45,11 @@ class HeldOut:
         parts = [part for each in documents for part in _parts_of(each, size)]
         # This shuffles them, and leaves the copies of a text side by side.
         parts.sort(key=lambda part: zlib.crc32(part.text.encode(errors="replace")))
-        wanted = np.clip(_TRIAL_CHARACTERS, *np.multiply(total, _TRIAL_SHARES))
+        labels = Counter(span.label for each in documents for span in each.spans)
+        self._unit = len(labels) ** 0.5
+        wanted = total * np.clip(
+            _TRIAL_MENTIONS * self._unit / max(labels.total(), 1), *_TRIAL_SHARES
+        )
         cut = np.cumsum([len(part.text) for part in parts]).searchsorted(wanted) + 1
         self.trial = parts[:cut]
         rest = [part for part in parts[cut:] if part.text != self.trial[-1].text]
@@ -50,19 +59,41 @@ class HeldOut:
     def calibrator(self, model: Model, sources: Sources, options: Options) -> Calibrator:
         """For a model that was trained on all the documents."""
         try:
-            corpus = prepare(self.trial, model.tokeniser)
+            corpus = prepare(self.trial, model.tokeniser, nested=bool(model.inner))
         except InputError:  # these few have no mention
             return Calibrator()
         start = Start(model, None, afresh=True)
         fitter = Fitter(corpus, model.history["features"], sources, options, start=start)
         # In a new context a fit draws no progress bar.
         trial = Context().run(fitter.fit, Penalty(**model.history["penalty"]))
-        outcomes, tagged = [], trial.tag_many(self.tested, options.threads)
-        for gold, found in zip(self.tested, tagged, strict=True):
-            wanted = mentions(gold)
-            outcomes += [(span.confidence, key in wanted) for key, span in mentions(found).items()]
-        probabilities, right = np.array(outcomes, float).reshape(-1, 2).T
-        return Calibrator.fit(probabilities, right > 0)
+        outcomes = [_outcomes(trial, each) for each in batches(self.tested, BATCH_CHARACTERS)]
+        if not outcomes:
+            return Calibrator()
+        seen = corpus.counts["mentions"]
+        trust = seen / (seen + _HALF_TRUSTED * self._unit)
+        probabilities, right = (
+            np.concatenate(each, axis=-1) for each in zip(*outcomes, strict=True)
+        )
+        return Calibrator.fit(probabilities, right, trust)
+
+
+def _outcomes(trial: Model, gold: list[Document]) -> tuple[Floats, Bools]:
+    """For each mention found: its probability under each chain, and whether it is right."""
+    batch, chains = trial.decoded(gold)
+    found, probabilities, on_path = candidates(batch.tokens, trial.coding, chains)
+    tokens, (first, last, kinds) = batch.tokens, found[:, on_path]
+    wanted = {
+        (origin + span.start, origin + span.end, span.label)
+        for origin, document in zip(tokens.origins.tolist(), gold, strict=False)
+        for span in document.spans
+    }
+    keys = zip(
+        tokens.starts[first].tolist(),
+        tokens.ends[last - 1].tolist(),
+        map(trial.labels.__getitem__, kinds),
+        strict=True,
+    )
+    return probabilities[:, on_path], np.array([key in wanted for key in keys], bool)
 
 
 def _parts_of(document: Document, size: int) -> Iterator[Document]:

@@ -1,5 +1,6 @@
 """Opening a model file. Kernels check no bounds, so every array that they index is checked."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from seqcrf.features.views import is_view
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.coding import MOST_LABELS, Coding
+from seqcrf.model.parts import Inner
 from seqcrf.model.saving import FORMAT
 from seqcrf.model.tagger import Model
 from seqcrf.model.weights import Weights
@@ -67,26 +69,40 @@ def _from_tree(tree: Tree) -> Model:
     labels = len(coding.labels)
     if not coding.kinds or labels > MOST_LABELS:
         raise Damage(f"it has {len(coding.kinds)} labels")
-    rules = coding.rules()
-    transitions = checked(tree["transitions"], np.float64, (labels, labels))
     knowledge = _knowledge(tree)
     plan = _plan(tree["plan"], knowledge)
     learnt = checked_part(tree["span_attributes"])
-    calibration = checked_part(tree["calibration"]) if "calibration" in tree else None
+    calibration, second = (
+        checked_part(tree[name]) if name in tree else None for name in ("calibration", "inner")
+    )
+    (weights, chain), inner = _learnt(tree, coding, plan), None
+    if second:
+        if coding.per_token:
+            raise Damage("it has plain tags, and a chain for nested mentions")
+        own, inner_chain = _learnt(second, coding, plan)
+        inner = Inner(replace(own, strings=weights.strings), inner_chain)
     return Model(
         coding,
         Tokeniser(str(tree["joiners"])[:100], checked_value(tree["edition"], int)),
         plan,
         knowledge,
-        _weights(checked_value(tree["weights"], dict), labels, slots=sum(map(len, plan.values()))),
-        Chain(transitions + rules.transitions, rules.edges),
+        weights,
+        chain,
         None if tree["merge_labels"] is None else str(tree["merge_labels"]),
         dict(checked_value(tree["history"], dict)),
-        _inner(tree["origin"]),
+        _held(tree["origin"]),
         Classifier.from_tree(learnt) if learnt else None,
         _terminologies(tree, knowledge.lexicons, coding),
         Calibrator.from_tree(calibration) if calibration else None,
+        inner,
     )
+
+
+def _learnt(tree: Tree, coding: Coding, plan: Plan) -> tuple[Weights, Chain]:
+    rules, slots = coding.rules(), sum(map(len, plan.values()))
+    transitions = checked(tree["transitions"], np.float64, rules.transitions.shape)
+    weights = _weights(checked_value(tree["weights"], dict), rules.labels, slots)
+    return weights, Chain(transitions + rules.transitions, rules.edges)
 
 
 def _terminologies(
@@ -102,7 +118,7 @@ def _terminologies(
     )
 
 
-def _inner(tree: Any) -> Model | None:
+def _held(tree: Any) -> Model | None:
     return None if tree is None else _from_tree(checked_value(tree, dict))
 
 
@@ -113,7 +129,7 @@ def _knowledge(tree: Tree) -> Knowledge:
 
         clusters = Clusters.from_tree(part)
     lexicons = tuple(map(Lexicon.from_tree, checked_parts(tree["lexicons"])))
-    return Knowledge(clusters, lexicons, _inner(tree["pos"]))
+    return Knowledge(clusters, lexicons, _held(tree["pos"]))
 
 
 def _plan(rows: Any, knowledge: Knowledge) -> Plan:

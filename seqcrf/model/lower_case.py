@@ -42,4 +42,4 @@ def with_lower_case_copies(corpus: Corpus) -> Corpus:
         both(tokens.documents, len(tokens) + counts.cumsum()),
         typed=None if tokens.typed is None else both(tokens.typed, small),
     )
-    return replace(corpus, tokens=copied, gold=both(corpus.gold, corpus.gold[own]))
+    return replace(corpus, tokens=copied, gold=np.hstack([corpus.gold, corpus.gold[:, own]]))

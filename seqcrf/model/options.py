@@ -59,6 +59,12 @@ class Options(Reading):
         "Train on lower-cased copies of some documents too.  [default: do so]",
         flag="--lower-case/--no-lower-case",
     )
+    nested: bool | None = _option(
+        "",
+        "Learn mentions that nest or overlap, or only the outermost.  [default: learn them if 3% "
+        "of mentions do]",
+        flag="--nested/--no-nested",
+    )
     seed: int = _option("N", "For vectors and clusters.", 0, default=0, type=int, least=0)
     threads: int | None = _option(
         "N", "Threads to use.  [default: the cores that this process may use]", type=int, least=1

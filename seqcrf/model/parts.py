@@ -1,7 +1,7 @@
 """What a model is made of: all that its file holds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from seqcrf.concepts.assertion.classifier import Classifier
 from seqcrf.concepts.linking.terminology import Terminology
@@ -12,6 +12,13 @@ from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.coding import Coding
 from seqcrf.model.weights import Weights
 from seqcrf.text.tokeniser import Tokeniser
+
+
+class Inner(NamedTuple):
+    """The second chain of a nested model. Its weights have the same strings as the first's."""
+
+    weights: Weights
+    chain: Chain
 
 
 @dataclass(eq=False, repr=False)
@@ -28,6 +35,7 @@ class Parts:
     classifier: Classifier | None = None  # of its corpus's attributes, such as negation
     terminologies: tuple[Terminology, ...] = ()  # to link to; the lists to report come first
     calibrator: Calibrator | None = None  # without one, confidences are the CRF's probabilities
+    inner: Inner | None = None  # for the innermost mentions, where they nest or overlap
 
     @property
     def labels(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Writing a model file."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -8,7 +8,9 @@ from seqcrf.base import archive
 from seqcrf.base.archive import Tree
 from seqcrf.base.files import PathName
 from seqcrf.concepts.linking import storing
+from seqcrf.crf import Chain
 from seqcrf.model.parts import Parts
+from seqcrf.model.weights import Weights
 
 FORMAT = 2
 
@@ -18,7 +20,7 @@ def save(model: Parts, path: PathName) -> None:
 
 
 def to_tree(model: Parts) -> Tree:
-    allowed, knowledge = np.isfinite(model.chain.transitions), model.knowledge
+    knowledge = model.knowledge
     return {
         "history": model.history,
         "kinds": list(model.coding.kinds),
@@ -28,8 +30,9 @@ def to_tree(model: Parts) -> Tree:
         "edition": model.tokeniser.edition,
         "pairs_brackets": model.coding.pairs_brackets,
         "plan": [[name, list(views)] for name, views in model.plan.items()],
-        "transitions": np.where(allowed, model.chain.transitions, 0),
-        "weights": vars(model.weights),
+        **_learnt(model.weights, model.chain),
+        "inner": model.inner
+        and _learnt(replace(model.inner.weights, strings=[]), model.inner.chain),
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
         "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
         "terminologies": [storing.to_tree(t, knowledge.lexicons) for t in model.terminologies],
@@ -38,3 +41,8 @@ def to_tree(model: Parts) -> Tree:
         "calibration": model.calibrator and asdict(model.calibrator),
         "origin": model.origin and to_tree(model.origin),
     }
+
+
+def _learnt(weights: Weights, chain: Chain) -> Tree:
+    allowed = np.isfinite(chain.transitions)
+    return {"transitions": np.where(allowed, chain.transitions, 0), "weights": vars(weights)}

@@ -49,12 +49,26 @@ class Model(Parts):
         extractor = Extractor(self.plan, self.knowledge.templates())
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
         self._types, self._cached_bytes = WordTypes(), 0
+        self._second: Model | None = None
+        if self.inner:
+            features = self.coding, self.tokeniser, self.plan, self.knowledge
+            self._second = Model(*features, *self.inner, history=self.history)
+        self._bytes_per_word = self.scorer.bytes_per_word * len(self.layers)
         # With very many labels, more characters of new words would outgrow the whole cache.
-        self._room = 4 * WORD_CACHE_BYTES // (self.scorer.bytes_per_word + 1)
+        self._room = 4 * WORD_CACHE_BYTES // (self._bytes_per_word + 1)
         self._passage = int(np.clip(self._room, *PASSAGE_CHARACTERS))
 
     def __repr__(self) -> str:
-        return f"<seqcrf.Model of {', '.join(self.labels)}: {len(self.weights.values):,} weights>"
+        return f"<seqcrf.Model of {', '.join(self.labels)}: {self.size:,} weights>"
+
+    @property
+    def layers(self) -> list["Model"]:
+        """For each chain, a model whose `weights`, `chain` and `scored` are that chain's."""
+        return [self, self._second] if self._second else [self]
+
+    @property
+    def size(self) -> int:
+        return sum(len(each.weights.values) for each in self.layers)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and worker processes get the model without its caches and locks."""
@@ -98,19 +112,33 @@ class Model(Parts):
                 f"document {documents[0].id} has over {self._passage:,} characters, too many to "
                 "list its taggings; cut it into parts"
             )
-        batch, scores, _ = self.scored(documents)
-        paths, chances = best_taggings(scores, self.chain, batch.tokens.sentences, n)
-        tagged = [self._tagged(tagging, documents, batch, scores.copy(), path)[0] for path in paths]
-        return list(zip(tagged, chances.tolist(), strict=True))
+        batch, chains = self.decoded(documents)
+        return [
+            (self._tagged(tagging, documents, batch, own)[0], chance)
+            for own, chance in best_taggings(chains, self.coding, batch.tokens.sentences, n)
+        ]
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
         batch, _, path = self.scored(documents)
         return batch.tokens, path
 
     def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats, Ints]:
-        """The documents' tokens, each label's score at each, and the best path."""
+        """The documents' tokens, and the first chain's label scores at each and best path."""
+        batch, ((_, scores, path), *_) = self.decoded(documents, second=False)
+        return batch, scores, path
+
+    def decoded(
+        self, documents: Sequence[Document], second: bool = True
+    ) -> tuple[Batch, list[Decoded]]:
+        """The same for every chain. They share all that is worked out about the tokens."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
         batch = self._batch_of(tokens)
+        chains = [self._decode(batch, joined)]
+        if second and self._second:
+            chains.append(self._second._decode(batch, joined))
+        return batch, chains
+
+    def _decode(self, batch: Batch, joined: Ints) -> Decoded:
         scores, sentences = self.scorer.scores(batch), batch.once(_sentences)
         self.coding.keep_together(scores, joined)
         path = viterbi(scores, self.chain, sentences)
@@ -119,8 +147,8 @@ class Model(Parts):
             if len(changed := self.scorer.add(batch, late, scores)):
                 path = viterbi(scores, self.chain, sentences.holding(changed), before=path)
         if self.coding.pairs_brackets:
-            keep_pairs(tokens, self.coding, self.chain, scores, path)
-        return batch, scores, path
+            keep_pairs(batch.tokens, self.coding, self.chain, scores, path)
+        return Decoded(self.chain, scores, path)
 
     def _batch_of(self, tokens: Tokens) -> Batch:
         """Number the tokens by the words met so far, starting afresh once those are too many."""
@@ -129,7 +157,7 @@ class Model(Parts):
         known = len(self._types.words)
         batch = Batch(tokens, self._types, self.scorer.strings)
         if new := batch.types.words[known:]:
-            each = self.scorer.bytes_per_word + _BYTES_PER_WORD
+            each = self._bytes_per_word + _BYTES_PER_WORD
             self._cached_bytes += len(new) * each + sum(map(len, new)) * _BYTES_PER_CHARACTER
         return batch
 
@@ -160,7 +188,7 @@ class Model(Parts):
             return self._with_own_spans(tagging, documents)
 
         def tag(documents: list[Document]) -> list[Document]:
-            return self._tagged(tagging, documents, *self.scored(documents))
+            return self._tagged(tagging, documents, *self.decoded(documents))
 
         if not documents or len(documents[-1].text) <= self._passage:  # a long one ends its batch
             return tag(documents)
@@ -179,13 +207,13 @@ class Model(Parts):
         return [replace(each, spans=own) for each, own in zip(documents, copies, strict=True)]
 
     def _tagged(
-        self, tagging: Tagging, documents: list[Document], batch: Batch, scores: Floats, path: Ints
+        self, tagging: Tagging, documents: list[Document], batch: Batch, chains: list[Decoded]
     ) -> list[Document]:
-        """The documents with the spans on this path. Overwrites the scores."""
-        if tagging.min_confidence is None:
-            mentions, confidences = self._on_path(batch, scores, path)
+        """The documents with the spans on these paths. Overwrites the scores."""
+        if tagging.min_confidence is None and len(chains) == 1:
+            mentions, confidences = self._on_path(batch, *chains[0][1:])
         else:
-            mentions, confidences = self._at_least(tagging.min_confidence, batch, scores, path)
+            mentions, confidences = self._among_candidates(batch, chains, tagging.min_confidence)
         if lists := self.lists:
             mentions, confidences = with_listed(batch, mentions, confidences, lists, self.labels)
         spans: list[Span] = []
@@ -205,20 +233,20 @@ class Model(Parts):
             return mentions, np.zeros(0)
         mentioning = batch.once(_sentences).holding(first)
         pairs = forward_backward(scores, self.chain, mentioning, path=path).path_pairs
-        return mentions, self._confidences(span_marginals(scores, pairs, path, first, last))
+        own = span_marginals(scores, pairs, path, first, last)
+        return mentions, self.calibrator(own) if self.calibrator else own.clip(0, 1)
 
-    def _at_least(
-        self, least: float, batch: Batch, scores: Floats, path: Ints
+    def _among_candidates(
+        self, batch: Batch, chains: list[Decoded], least: float | None
     ) -> tuple[Mentions, Floats]:
         if self.coding.per_token:
             raise InputError("this model tags every token; leave out the least confidence")
-        found = candidates(batch.tokens, self.coding, [Decoded(self.chain, scores, path)])
-        confidences = self._confidences(found.probabilities[0])
-        kept = confidences >= least
-        return Mentions(*found.mentions[:, kept]), confidences[kept]
-
-    def _confidences(self, probabilities: Floats) -> Floats:
-        return self.calibrator(probabilities) if self.calibrator else probabilities.clip(0, 1)
+        mentions, own, on_path = candidates(batch.tokens, self.coding, chains)
+        confidences = own.max(axis=0)
+        if self.calibrator:
+            confidences = self.calibrator.of_chains(own) if self.inner else self.calibrator(own[0])
+        kept = on_path if least is None else confidences >= least
+        return Mentions(*mentions[:, kept]), confidences[kept]
 
 
 def _sentences(batch: Batch) -> Sequences:

@@ -9,7 +9,7 @@ from typing import Any
 from seqcrf import formats
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths
-from seqcrf.base.settings import TAGGER_PENALTY, Penalty
+from seqcrf.base.settings import Penalty
 from seqcrf.concepts.assertion import learning
 from seqcrf.features import groups
 from seqcrf.model import linking, updating
@@ -97,7 +97,10 @@ def train(
         labelled, unmarked = updating.with_unmarked_kinds(labelled, origin, options.threads)
         record = {"updates": origin.history.get("updates", 0) + 1, "labels_kept": unmarked}
     corpus = prepare(
-        labelled, earlier.tokeniser if earlier else None, origin.labels if origin else ()
+        labelled,
+        earlier.tokeniser if earlier else None,
+        origin.labels if origin else (),
+        options.nested,
     )
     trial = HeldOut([] if origin else labelled)
     del labelled
@@ -126,7 +129,7 @@ def train(
         del to_link
         fitter = Fitter(corpus, chosen, sources, options, start=beginning)
         del corpus  # its tokens take as much memory as the optimiser
-        penalties = _penalties(options, beginning.penalty if beginning else TAGGER_PENALTY)
+        penalties = _penalties(options, beginning.penalty if beginning else fitter.usual_penalty)
         models = (fitter.fit(penalty, keep) for penalty in penalties)
         model = next(models) if dev is None else _best_on(held_out, models, options.threads)
         if origin:  # it may have seen these documents, so they cannot be held out from it

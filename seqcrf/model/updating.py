@@ -38,6 +38,14 @@ class Start:
     def resumes(self) -> bool:
         return self.origin is not self.model and not self.afresh
 
+    def for_chain(self, number: int) -> "Start":
+        """A model with one chain starts both of a nested one."""
+        if not number:
+            return self
+        return replace(
+            self, model=self.model.layers[-1], origin=self.origin and self.origin.layers[-1]
+        )
+
     @property
     def min_documents(self) -> int:
         """A model of public text may keep every string, but the notes that update it may not."""
@@ -64,6 +72,8 @@ def inherited(options: Options, model: Model, features: object) -> Options:
         )
     unset = [name for name in ("shared_weights", "lower_case") if getattr(options, name) is None]
     kept: dict[str, Any] = {name: model.history.get(name) for name in unset}
+    if options.nested is None and model.inner:
+        kept["nested"] = True
     return replace(options, **kept)
 
 

@@ -78,12 +78,14 @@ def token_ranges(
 
 
 def align(
-    token_starts: ArrayLike, token_ends: ArrayLike, span_starts: ArrayLike, span_ends: ArrayLike
-) -> Alignment:
+    token_starts: ArrayLike, token_ends: ArrayLike, span_starts: ArrayLike, span_ends: ArrayLike,
+    *, ranks: Ints | None = None,
+) -> Alignment:  # fmt: skip
     """The one rule from character spans, in any order, to tokens, in text order.
 
     A mention that misses a token boundary is widened to whole tokens. Of mentions that then
     overlap, the longest in characters wins, then the earliest. One covering no token is dropped.
+    Given each span's rank, the highest wins instead.
     """
     token_starts, token_ends = _offsets(token_starts, token_ends, "token")
     span_starts, span_ends = _offsets(span_starts, span_ends, "span")
@@ -94,7 +96,7 @@ def align(
     spans = spans[first[spans].argsort(kind="stable")]
     first, last = first[spans], last[spans]
     starts, ends = token_starts[first], token_ends[last - 1]
-    wins = _winners(first, last, ends - starts)
+    wins = _winners(first, last, ends - starts if ranks is None else ranks[spans])
     moved = (starts != span_starts[spans]) | (ends != span_ends[spans])
     return Alignment(
         spans[wins],
@@ -113,14 +115,14 @@ def _offsets(starts: ArrayLike, ends: ArrayLike, kind: str) -> tuple[Ints, Ints]
     return pair
 
 
-def _winners(first: Ints, last: Ints, lengths: Ints) -> np.ndarray:
+def _winners(first: Ints, last: Ints, ranks: Ints) -> np.ndarray:
     """Which of these ranges, sorted by `first`, stay. Only those that overlap cost a loop."""
     wins = np.ones(len(first), bool)
     wins[1:] &= first[1:] >= np.maximum.accumulate(last)[:-1]
     wins[:-1] &= last[:-1] <= first[1:]
     rivals = np.flatnonzero(~wins)
     taken = np.zeros(last[rivals].max(initial=0), bool)
-    for rival in rivals[(-lengths[rivals]).argsort(kind="stable")]:
+    for rival in rivals[(-ranks[rivals]).argsort(kind="stable")]:
         tokens = taken[first[rival] : last[rival]]
         if not tokens.any():
             tokens[:] = wins[rival] = True

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -20,15 +21,15 @@ def test_a_fit_recovers_the_curve_that_made_the_outcomes():
     random = np.random.default_rng(0)
     logits = random.normal(1, 3, 40_000)
     right = random.random(len(logits)) < 1 / (1 + np.exp(0.7 - 0.4 * logits))
-    fitted = Calibrator.fit(1 / (1 + np.exp(-logits)), right)
+    fitted = Calibrator.fit(1 / (1 + np.exp(-logits[None])), right)
     assert (fitted.slope, fitted.intercept) == pytest.approx((0.4, -0.7), abs=0.03)
 
 
 def test_a_fit_keeps_the_order_of_mentions_whatever_the_outcomes():
-    assert Calibrator.fit(np.zeros(0), np.zeros(0, bool)) == Calibrator()
+    assert Calibrator.fit(np.zeros((1, 0)), np.zeros(0, bool)) == Calibrator()
     probabilities = np.linspace(0, 1, 5000)
     for right in probabilities < 0.5, probabilities > 0.5, probabilities > 2, probabilities < 2:
-        assert (np.diff(Calibrator.fit(probabilities, right)(probabilities)) >= 0).all()
+        assert (np.diff(Calibrator.fit(probabilities[None], right)(probabilities)) >= 0).all()
 
 
 @pytest.mark.parametrize("spread", [0.1, 1, 8])
@@ -102,10 +103,12 @@ def test_the_least_confidence_gives_more_mentions_or_fewer(model):
     assert counts[0] > len(usual) > counts[2]
 
 
-def test_the_least_confidence_is_the_same_in_batches(model):
+def test_the_least_confidence_is_the_same_in_batches_and_the_command(model, model_file, run):
     texts = [UNSURE, "", "No fever.", UNSURE]
     expected = [list(mentions(model.tag(text, min_confidence=0.1))) for text in texts]
     assert [list(mentions(d)) for d in model.tag_many(texts, min_confidence=0.1)] == expected
+    written = json.loads(run("tag", model_file, "--min-confidence", 0.1, input=UNSURE))
+    assert [(s["start"], s["end"], s["label"]) for s in written["spans"]] == expected[0]
 
 
 def test_a_least_confidence_that_can_mean_nothing_is_refused(model, pos_model):

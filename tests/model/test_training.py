@@ -30,7 +30,7 @@ def test_awkward_mentions_follow_the_rule_and_are_counted():
     text = "Colon cancers hurt. St. Vitus. Dance is rare."
     spans = [Span(0, 12, "D"), Span(6, 13, "D"), Span(5, 6, "D"), Span(20, 36, "D")]
     corpus = prepare([Document("1", text, spans)])
-    first, last, _ = corpus.coding.decode(corpus.gold)
+    first, last, _ = corpus.coding.decode(corpus.gold[0])
     mentions = [" ".join(corpus.tokens.words()[a:b]) for a, b in zip(first, last, strict=True)]
     assert mentions == ["Colon cancers", "St . Vitus . Dance"]
     names = ("widened", "overlapping", "empty", "joined_sentences")
