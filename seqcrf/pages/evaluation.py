@@ -13,22 +13,19 @@ from seqcrf.text.span import Span
 
 _COMMONEST = 15
 _MOST_ERRORS = 2000  # of each kind
-_FEW_LABELS = 12  # with more, their table would push the errors off the screen
+_SHORT = 12  # rows; a longer table of scores would push the errors off the screen
 
 
 def parts(report: Report) -> Iterator[str]:
     tables, colours = report.tables(), Colours()
     del tables["exact"], tables["intervals"]
-    by_label = _by_label(report)
+    scores = [_by_label(report), *map(tables.pop, report.exact.further_tables())]
     yield _headline(report)
-    if len(by_label.rows) <= _FEW_LABELS:
-        yield table(by_label)
-    yield from (table(tables.pop(name)) for name in report.exact.further_tables())
+    yield from (table(each) for each in scores if len(each.rows) <= _SHORT)
     yield from (table(tables.pop(name)) for name in ("errors", "confusion"))
     yield heading("Commonest errors")
     yield _errors(commonest(report.errors)[:_COMMONEST], colours)
-    if len(by_label.rows) > _FEW_LABELS:
-        yield table(by_label)
+    yield from (table(each) for each in scores if len(each.rows) > _SHORT)
     yield table(tables.pop("errors_by_label"))
     yield heading("All errors")
     for kind in *KINDS, WRONG_ATTRIBUTE:
