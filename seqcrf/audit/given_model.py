@@ -66,13 +66,21 @@ def _nearest_centres(model: Model, random: Generator) -> Pairs:
         yield squares[np.arange(20), kmeans.nearest(points, centres)], squares.min(axis=1)
 
 
-def model_checks(model: Model) -> Iterator[Check]:
+def _chain_checks(model: Model) -> Iterator[Check]:
     scores, problems = partial(_token_scores, model), partial(_problems, model)
     yield Check("model: token scores", "attributes times weights", 1e-9, scores)
     either = "every path, or logarithms if long"
     yield Check("model: forward-backward", either, 1e-8, partial(forward_backward, problems))
     yield Check("model: Viterbi", EVERY_PATH, 1e-9, partial(viterbi, problems))
     yield Check("model: confidences", EVERY_PATH, 1e-9, partial(_confidences, model))
+
+
+def model_checks(model: Model) -> Iterator[Check]:
+    yield from _chain_checks(replace(model, inner=None) if model.inner else model)
+    for second in model.layers[1:]:
+        yield from (
+            replace(each, name=f"{each.name}, inner chain") for each in _chain_checks(second)
+        )
     if model.knowledge.clusters and model.knowledge.clusters.centres:
         nearest = partial(_nearest_centres, model)
         yield Check("model: nearest centres", "every distance", 1e-5, nearest)

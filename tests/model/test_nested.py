@@ -1,4 +1,5 @@
 import pickle
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,14 +7,23 @@ import pytest
 
 import seqcrf
 from seqcrf import Document, Span
+from seqcrf.audit.given_model import model_checks
+from seqcrf.evaluation.cache import Cache
+from seqcrf.evaluation.experiment import Experiment, System
 from seqcrf.model import checkpoint
 from seqcrf.model.contents import strings_of
 from seqcrf.model.corpus import prepare
+from seqcrf.model.options import Options
+from seqcrf.model.sources import Sources
 from seqcrf.text.scores import mentions
 
 SITES, ILLS = ["chest", "liver", "left knee", "skin"], ["pain", "lesion", "swelling"]
 TEXT = "She has liver swelling today. The skin is fine."
 FOUND = [("liver swelling", "problem"), ("liver", "site"), ("skin", "site")]
+BIOC = """<collection><document><id>a</id><passage><offset>0</offset>
+<text>left and right knee pain</text><annotation><infon key="type">site</infon>
+<location offset="0" length="4"/><location offset="15" length="4"/></annotation>
+</passage></document></collection>"""
 
 
 def note(*parts):
@@ -148,3 +158,51 @@ def test_a_run_that_is_stopped_in_either_chain_goes_on(nested, tmp_path, monkeyp
     for ours, theirs in zip(resumed.layers, nested.layers, strict=True):
         documents = [Document("", TEXT)]
         assert ours.scored(documents)[1] == pytest.approx(theirs.scored(documents)[1], abs=0.05)
+
+
+def test_each_mention_is_explained_by_a_chain_that_found_it(nested):
+    reasons = seqcrf.explain(nested, TEXT).spans
+    assert [(each.text, each.label) for each in reasons] == FOUND
+    assert [each.inner for each in reasons] == [False, True, False]
+    assert [each.probability for each in reasons] == [s.confidence for s in nested.tag(TEXT).spans]
+    for each in reasons:
+        assert each.margin > 0 and any(label.endswith(each.label) for label in each.labels)
+        assert sum(term.chosen for term in each.terms) == pytest.approx(each.score)
+
+
+def test_the_verbs_take_nested_mentions(run, tmp_path):
+    corpus, saved = tmp_path / "corpus.jsonl", tmp_path / "model"
+    seqcrf.write([replace(d, id=str(n)) for n, d in enumerate(invented(40))], corpus)
+    assert re.search(r"a second chain +40", run("inspect", corpus))
+    run("train", corpus, "-o", saved)
+    assert "Strongest features of the inner chain" in run("inspect", saved)
+    assert re.search(r"overall +1.0+ +1.0+ +1.0+ +120", run("evaluate", saved, corpus))
+    run("train", corpus, "--no-nested", "-o", saved)
+    assert seqcrf.load(saved).inner is None
+
+
+def test_folds_learn_nested_mentions():
+    documents = [replace(d, id=str(n)) for n, d in enumerate(invented(60))]
+    for nested, recall in (None, 1), (False, 2 / 3):
+        given = documents, [], Sources(), {}, Cache(None), Options(nested=nested)
+        predicted = Experiment(*given).cross_validated(System("", ("word", "window")), 2)
+        assert seqcrf.evaluate(documents, predicted).recall == pytest.approx(recall)
+
+
+def test_the_audit_checks_both_chains(nested):
+    checks = list(model_checks(nested))
+    assert sum("inner chain" in each.name for each in checks) == len(checks) / 2
+    assert all(each.run(seed=0).passed for each in checks)
+
+
+@pytest.mark.parametrize("to", ["brat", "bioc"])
+def test_inspect_counts_discontinuous_mentions(run, tmp_path, to):
+    (tmp_path / "a.txt").write_text("left and right knee pain")
+    (tmp_path / "a.ann").write_text(
+        "T1\tsite 0 4;15 19\tleft knee\nT2\tsite 9 14;15 19\tright knee\n"
+    )
+    path = tmp_path / "a.txt"
+    if to == "bioc":
+        path = tmp_path / "a.xml"
+        path.write_text(BIOC)
+    assert re.search(r"discontinuous mentions.* 1 +a at 0", run("inspect", path))

@@ -6,6 +6,9 @@ between them become one span.
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 from seqcrf.formats.common.mentions import check_quoted, mention, same_words
 from seqcrf.formats.common.source import Flaw
@@ -34,6 +37,26 @@ def spans_of(
             part = Span(start, end, part.label, text[start:end])
         spans.append(part)
     return spans
+
+
+def discontinuous(document: Document) -> list[int]:
+    """The start of each mention that was read as more than one span."""
+    brat = [fragments for *_, fragments in document.meta.get("brat_mentions", ())]
+    return [
+        min(fragments)[0]
+        for fragments in (*brat, *_in_bioc(document.meta.get("bioc", {})))
+        if any(document.text[a:b].strip() for (_, a), (b, _) in pairwise(sorted(fragments)))
+    ]
+
+
+def _in_bioc(part: dict[str, Any]) -> Iterator[Fragments]:
+    for annotation in part.get("annotations", ()):
+        starts = (
+            (at.get("offset", 0), at.get("length", 0)) for at in annotation.get("locations", ())
+        )
+        yield [[start, start + length] for start, length in starts]
+    for inner in (*part.get("passages", ()), *part.get("sentences", ())):
+        yield from _in_bioc(inner)
 
 
 class Unclaimed:

@@ -89,6 +89,11 @@ class _Explainer:
         self._sources = dict(zip(views, Views(views).sources(batch), strict=True))
         terms = listed_terms(batch, model.lists, model.labels).T.tolist() if model.lists else []
         self._listed = {(first, last, model.labels[kind]) for first, last, kind in terms}
+        first, last, kinds = (each.tolist() for each in model.coding.decode(self.path))
+        self.held = {
+            *zip(first, last, map(model.labels.__getitem__, kinds), strict=True),
+            *self._listed,
+        }
 
     def token(self, t: int) -> Reason:
         label, stretch = self._chosen[t], _Stretch(t, t + 1, self._rivals[t])
@@ -220,7 +225,13 @@ def explain(
     _, first, last = located([document.spans], explainer.batch.tokens)
     kinds = np.array([model.labels.index(each.label) for each in document.spans], np.int64)
     mentions = Mentions(first, last, kinds)
-    spans = list(map(explainer.span, first.tolist(), last.tolist(), document.spans))
+    second = _Explainer(model.layers[1], document) if model.inner else None
+    spans = [
+        replace(second.span(a, b, span), inner=True)
+        if second and (a, b, span.label) not in explainer.held
+        else explainer.span(a, b, span)
+        for a, b, span in zip(first.tolist(), last.tolist(), document.spans, strict=True)
+    ]
     # Each step that follows decoding gives its own grounds, which `Reason.summary` shows.
     if spans and (step := model.assertion(tagging)):
         grounds = step.grounds(explainer.batch, mentions, document.spans)

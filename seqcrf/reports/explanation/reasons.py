@@ -52,6 +52,7 @@ class Reason:
     attributes: list[Ground] = field(default_factory=list)  # a mention's, and why it has each
     links: list[Choice] = field(default_factory=list)  # its candidates in each terminology
     listed: bool = False  # whether a list of terms gave the mention, and not the CRF
+    inner: bool = False  # whether only a nested model's second chain gave it
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -76,7 +77,8 @@ class Reason:
 
     @property
     def heading(self) -> str:
-        return f"{self.text} ({self.start}-{self.end}): {self.label}, p = {self.probability:.3f}"
+        label = f"{self.label}, by the inner chain" if self.inner else self.label
+        return f"{self.text} ({self.start}-{self.end}): {label}, p = {self.probability:.3f}"
 
     def summary(self) -> list[Table]:
         """In plain words: why it has its label, and then why each later step added what it did."""

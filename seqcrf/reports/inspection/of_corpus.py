@@ -8,6 +8,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.base.tabulation import Cell, Table
 from seqcrf.formats import Reading
+from seqcrf.formats.common.fragments import discontinuous
 from seqcrf.model.corpus import prepare
 from seqcrf.reports.inspection.result import FACTS, Inspection
 from seqcrf.text.document import Document
@@ -17,6 +18,7 @@ from seqcrf.text.tokeniser import Tokeniser
 
 _TRAINING_PROBLEMS = {
     "widened": "mentions that end inside a token, which training widens",
+    "nested": "mentions inside or across another, which training gives a second chain",
     "overlapping": "mentions that overlap another, which training leaves out",
     "empty": "mentions that cover no token, which training leaves out",
     "joined_sentences": "sentence breaks inside mentions, which training removes",
@@ -75,6 +77,10 @@ def _problems(
     yield (
         "mentions with white space at an end",
         [f"{d.id} at {s.start}" for d, s, words in spans if words != words.strip()],
+    )
+    yield (
+        "discontinuous mentions, whose fragments training takes as separate mentions",
+        [f"{d.id} at {start}" for d in documents for start in discontinuous(d)],
     )
     yield "labels that differ only in case", _repeated(label.lower() for label in wordings)
     if not any(each.per_token for each in documents):

@@ -1,6 +1,7 @@
 """How a model was made, and what it holds."""
 
 from collections.abc import Iterable
+from dataclasses import asdict, replace
 from typing import Any
 
 from seqcrf.base.tabulation import Cell, Table
@@ -36,7 +37,9 @@ def inspect_model(model: Model, top: int) -> Inspection:
     facts = {
         "labels": model.labels,
         "merged into": model.merge_labels,
-        "weights": None if has_only_lists(model) else len(model.weights.values),
+        "weights": None if has_only_lists(model) else model.size,
+        "chains": ["outermost mentions", "innermost mentions"] if model.inner else None,
+        "calibration": _calibration(model),
         **history,
         "iterations": len(losses) - 1 if losses else None,
         "lexicon": {each.name: f"{len(each):,} forms" for each in knowledge.lexicons},
@@ -57,11 +60,22 @@ def inspect_model(model: Model, top: int) -> Inspection:
         *([_records("Dev trials", trials)] if trials else []),
         Table(LOSS, ("iteration", "loss"), [[i, losses[i]] for i in marks if 0 <= i < len(losses)]),
         *weight_tables(model, top),
+        *(
+            replace(table, title=f"{table.title} of the inner chain")
+            for second in model.layers[1:]
+            for table in weight_tables(second, top)
+        ),
         # Then a table for each step that follows decoding, if the model has it.
         *([_attributes(model.classifier, top)] if model.classifier else []),
         *terminology_tables(model.terminologies),
     ]
     return Inspection("model", tables, losses)
+
+
+def _calibration(model: Model) -> dict[str, float] | None:
+    if not model.calibrator:
+        return None
+    return {k: v for k, v in asdict(model.calibrator).items() if model.inner or "doubt" not in k}
 
 
 def _attributes(classifier: Classifier, top: int) -> Table:
