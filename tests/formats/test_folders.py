@@ -120,3 +120,9 @@ def test_links_that_are_not_followed_are_named(tmp_path, caplog):
     (tmp_path / "gone.txt").symlink_to(tmp_path / "unmounted")
     assert len(seqcrf.read(tmp_path)) == 1
     assert "gone.txt" in caplog.text and "ward" in caplog.text
+
+
+def test_a_folders_name_is_not_given_to_a_file(tmp_path):
+    with pytest.raises(InputError, match="folder's name"):
+        seqcrf.write([gout("D")], f"{tmp_path}/next/")
+    assert not list(tmp_path.iterdir())

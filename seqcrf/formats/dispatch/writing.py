@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -73,6 +74,8 @@ class Destination:
         if self.format.files and not self.target:
             raise InputError(f"{format} is a folder of files; name one with -o")
         if self.target and not self.format.files:
+            if str(path).endswith(("/", os.sep)):
+                raise InputError("this is a folder's name; name a file, or use --to brat", path)
             files.check_writable(self.target, self._read)
 
     def write(self, documents: Iterable[Document]) -> Losses:
