@@ -6,6 +6,7 @@ import click
 from seqcrf.base.tabulation import harmless
 from seqcrf.cli.options import by_option, reading_options, to_option
 from seqcrf.formats import Reading
+from seqcrf.formats.common.patients import patient_columns
 from seqcrf.formats.common.target import some
 
 _SHARE: Any = {
@@ -32,7 +33,6 @@ def command(
 
     Writes train.jsonl, dev.jsonl and test.jsonl, or their like in the format of --to.
     """
-    from seqcrf.evaluation.grouping import patient_columns
     from seqcrf.labelling.splitting import split
 
     sets = split(corpus, **given, **vars(reading))

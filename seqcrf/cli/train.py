@@ -121,4 +121,5 @@ def _kept_out(history: dict[str, Any]) -> Iterator[str]:
         yield f"The corpus marks no {_some(unmarked)}, so the old model's own mentions stood in."
     if (least := history["min_documents"]) > 1:
         unit = "documents" if history["corpus"]["documents"] >= FEW_DOCUMENTS else "sentences"
+        unit = "patients' notes" if "patients" in history["corpus"] else unit
         yield f"Strings in fewer than {least} {unit} were left out; see --min-documents."

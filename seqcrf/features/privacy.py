@@ -1,7 +1,7 @@
 """The rule on rare strings: a model keeps nothing of its corpus that only a few documents hold.
 
 Copies of a sentence count once, in the first document that has it. Where a corpus has only a few
-documents, its sentences are counted in their place.
+documents, its sentences are counted in their place. Where it names many patients, they are.
 """
 
 from collections.abc import Sequence
@@ -13,9 +13,11 @@ from seqcrf.base.arrays import Bools, Ints, owners_of
 from seqcrf.base.settings import FEW_DOCUMENTS
 from seqcrf.crf.attributes import Matrix
 from seqcrf.features.batch import Batch
+from seqcrf.formats.common.patients import patient_columns, patients_by
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.native.tables import StringTable, packed
 from seqcrf.text.copies import sentence_hashes
+from seqcrf.text.document import Document
 from seqcrf.text.normalise import NUMBER, fold, normalise
 
 
@@ -39,14 +41,24 @@ class Vocabulary:
         return allowed
 
 
+def patients_of(documents: Sequence[Document]) -> Ints | None:
+    """A number for each document's patient, if a column names enough of them to count."""
+    found = (patients_by(documents, column) for column in patient_columns(documents))
+    enough = [each for each in found if max(each) + 1 >= FEW_DOCUMENTS]
+    return np.array(min(enough, key=max)) if enough else None
+
+
 class Privacy:
     """Which strings of a training batch may be kept.
 
     `documents[t]` is the document that token t counts towards, or -1 for none: it is in a copy of
-    a sentence, or its word is outside the vocabulary.
+    a sentence, or its word is outside the vocabulary. Given `patients`, a patient's notes are one
+    document; the batch's documents beyond them are copies.
     """
 
-    def __init__(self, batch: Batch, min_documents: int, vocabulary: Vocabulary | None) -> None:
+    def __init__(
+        self, batch: Batch, min_documents: int, vocabulary: Vocabulary | None, patients: Ints | None
+    ) -> None:
         self.min_documents, tokens = min_documents, batch.tokens
         forms = StringTable().add(*packed(list(map(normalise, batch.types.words))))
         hashes = sentence_hashes(forms[batch.words], tokens.sentences)
@@ -56,7 +68,10 @@ class Privacy:
         self.documents = owners_of(tokens.documents)
         if np.count_nonzero(np.bincount(self.documents[counted])) < FEW_DOCUMENTS:
             self.documents = owners_of(tokens.sentences)
-        self._count = int(self.documents[-1]) + 1
+        elif patients is not None and min_documents > 1:
+            counted &= self.documents < len(patients)
+            self.documents = patients.take(self.documents, mode="clip")
+        self._count = int(self.documents.max()) + 1
         if vocabulary:
             counted &= batch.per_token(vocabulary.allows)
         self.documents[~counted] = -1

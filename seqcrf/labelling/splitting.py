@@ -14,6 +14,7 @@ from seqcrf.base import files
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 from seqcrf.evaluation.grouping import groups
+from seqcrf.formats.common.patients import patient_columns, values_of
 from seqcrf.formats.common.receipts import checksum_of
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.labelling.given import Given, documents_of
@@ -22,6 +23,8 @@ from seqcrf.text import gold
 from seqcrf.text.document import Document
 
 _TRAIN, _DEV, _TEST = range(3)
+
+_warn = logging.getLogger("seqcrf").warning
 
 
 class Split(NamedTuple):
@@ -81,8 +84,10 @@ def split(
     everything = documents_of(corpus, **reading)
     documents = list(compress(everything, gold.is_used(everything)))
     if left := len(everything) - len(documents):
-        message = "Left out: %d of %d documents, that nobody has annotated."
-        logging.getLogger("seqcrf").warning(message, left, len(everything))
+        _warn("Left out: %d of %d documents, that nobody has annotated.", left, len(everything))
+    for column in [] if by else patient_columns(documents):
+        if blank := values_of(documents, column).count(""):
+            _warn("Each taken for a patient's only note: %d documents with no %r.", blank, column)
     group_of = groups(documents, by)
     shares = {side: share for side, share in [(_TEST, test), (_DEV, dev)] if share}
     sides = _sides(np.bincount(group_of), shares, random)[group_of]
@@ -93,8 +98,8 @@ def _sides(sizes: Ints, shares: dict[int, float], random: np.random.Generator) -
     """Each group's side. A side takes the groups that still fit in it, or else the smallest."""
     if len(sizes) <= len(shares):
         raise InputError(
-            f"cannot make {len(shares) + 1} sets: the {sizes.sum():,} documents form only "
-            f"{len(sizes)} groups of copies or of one patient; add other documents"
+            f"cannot make {len(shares) + 1} sets from these {sizes.sum():,} documents: with copies "
+            f"and a patient's notes counted once, they are {len(sizes)}; add others"
         )
     sides = np.full(len(sizes), _TRAIN)
     free = random.permutation(len(sizes))

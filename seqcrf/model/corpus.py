@@ -13,6 +13,7 @@ import numpy as np
 from seqcrf.base.arrays import Ints, ranges
 from seqcrf.base.errors import InputError
 from seqcrf.features.batch import Mentions
+from seqcrf.features.privacy import patients_of
 from seqcrf.model.brackets import stray_brackets
 from seqcrf.model.coding import MOST_LABELS, Coding
 from seqcrf.text.document import Document
@@ -31,6 +32,7 @@ class Corpus:
     tokens: Tokens
     gold: Ints  # (chains, tokens)
     counts: dict[str, int]
+    patients: Ints | None  # each document's, if the corpus names enough
 
     @property
     def is_nested(self) -> bool:
@@ -83,7 +85,9 @@ def prepare(
     if not coding.per_token:
         strays = sum(1 for _ in stray_brackets(tokens, coding, gold[0]))
         coding = replace(coding, pairs_brackets=strays <= _STRAY_SHARE * len(first))
-    return Corpus(coding, tokeniser, tokens, gold, counts)
+    if (patients := patients_of(documents)) is not None:
+        counts["patients"] = int(patients.max()) + 1
+    return Corpus(coding, tokeniser, tokens, gold, counts, patients)
 
 
 def _innermost(

@@ -78,7 +78,7 @@ class Fitter:
         met = WordTypes()
         met.number(corpus.tokens)
         batch = Batch(corpus.tokens, WordTypes(sorted(met.words)), Strings(open=True))
-        privacy = Privacy(batch, options.least_documents, sources.vocabulary)
+        privacy = Privacy(batch, options.least_documents, sources.vocabulary, corpus.patients)
         if start:
             self._plan, self._knowledge = start.model.plan, start.model.knowledge
         else:

@@ -66,6 +66,13 @@ def test_patients_and_copies_chain_however_files_spell_them():
     assert groups([note(1, mrn=""), note(2, mrn=None), note(3)]).tolist() == [0, 1, 2]
 
 
+def test_zeros_do_not_part_a_patient_and_blanks_are_pointed_out(caplog):
+    documents = [note(at, mrn=mrn) for at, mrn in enumerate(["007", 7, 0, "00", "", ""])]
+    assert groups(documents).tolist() == [0, 0, 1, 1, 2, 3]
+    seqcrf.split(documents)
+    assert "2 documents with no 'mrn'" in caplog.text
+
+
 def test_a_large_group_is_trained_on_and_no_set_is_empty():
     sizes = np.repeat([0, 1, 2], [30, 9, 9])
     documents = [note(number, mrn=int(each)) for number, each in enumerate(sizes)]
@@ -79,7 +86,7 @@ def test_a_large_group_is_trained_on_and_no_set_is_empty():
     [
         ({"by": "wart"}, "choose from id, ward, mrn"),
         ({"by": "ward"}, "1 of 4 documents, such as '3', have no 'ward'"),
-        ({}, "only 2 groups"),
+        ({}, "they are 2"),
         ({"dev": 0.5, "test": 0.5}, "less than 1"),
         ({"dev": float("nan")}, "less than 1"),
     ],

@@ -37,6 +37,17 @@ def test_the_search_finds_what_is_kept(notes, tmp_path):
     assert leaked(seqcrf.train([*notes[:20], PLANTED], min_documents=1), tmp_path) == SECRETS
 
 
+def test_a_patients_notes_count_once_where_a_column_names_the_patient(notes, tmp_path):
+    name = Span(0, 9, "problem", attributes={"kind": "xylbrecht"})
+    own = [
+        Document(str(n), f"Xylbrecht {verb}.", [name], meta={"fields": {"patient_id": 7}})
+        for n, verb in enumerate(["has gout", "is well", "was seen", "went home"])
+    ]
+    assert not leaked(seqcrf.train([*notes[:20], *own]), tmp_path)
+    unnamed = [Document(each.id, each.text, each.spans) for each in own]
+    assert "xylbrecht" in leaked(seqcrf.train([*notes[:20], *unnamed]), tmp_path)
+
+
 def test_sentences_count_where_documents_are_few():
     strings = seqcrf.train([PLANTED]).weights.strings
     assert "xylbrecht" in strings and "90817263" not in strings

@@ -18,7 +18,7 @@ from seqcrf.concepts.given import located
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import Support
 from seqcrf.features.batch import Batch, Strings, WordTypes
-from seqcrf.features.privacy import Privacy, Vocabulary
+from seqcrf.features.privacy import Privacy, Vocabulary, patients_of
 from seqcrf.native.tables import StringTable, packed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
@@ -56,7 +56,7 @@ def learn(
     tokens, _ = split(documents, Tokeniser(), keep_given=False)
     batch = Batch(tokens, WordTypes(), Strings())
     spans, first, last = located([document.spans for document in documents], tokens)
-    privacy = Privacy(batch, min_documents, None)
+    privacy = Privacy(batch, min_documents, None, patients_of(documents))
     known = {each.name: each for each in start.attributes} if start else {}
     owners = tokens.documents.searchsorted(first, "right") - 1
     names = sorted({name for span in spans for name in span.attributes or ()})

@@ -18,7 +18,7 @@ from seqcrf.concepts.linking.phrases import Phrase, plain, without_determiners
 from seqcrf.concepts.linking.search import Search
 from seqcrf.concepts.linking.terminology import Memory, Remembered, Terminology
 from seqcrf.features.batch import Batch, Strings, WordTypes
-from seqcrf.features.privacy import Privacy, Vocabulary
+from seqcrf.features.privacy import Privacy, Vocabulary, patients_of
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.text.document import Document
 from seqcrf.text.identifiers import parts_of
@@ -49,7 +49,7 @@ def examples_in(
     tokens, _ = split(documents, Tokeniser(), keep_given=False)
     batch = Batch(tokens, WordTypes(), Strings())
     spans, first, last = located([each.spans for each in documents], tokens)
-    counted = Privacy(batch, min_documents, vocabulary).documents
+    counted = Privacy(batch, min_documents, vocabulary, patients_of(documents)).documents
     barred = np.append(0, (counted < 0).cumsum())
     counts_for = np.where(barred[last] > barred[first], -1, counted[first])
     edges = zip(tokens.starts[first].tolist(), tokens.ends[last - 1].tolist(), strict=True)
