@@ -106,7 +106,10 @@ def _both_sides(
     from seqcrf.model.loading import load
 
     model = load(path)
-    gold = [merged(each, model.merge_labels) for each in formats.read(gold_paths, **vars(reading))]
+    gold = [
+        merged(each, model.merge_labels, model.labels)
+        for each in formats.read(gold_paths, **vars(reading))
+    ]
     roles = {each["sha256"]: each["role"] for each in model.history.get("inputs", ())}
     for file in filter(Path.is_file, expand(gold_paths)):
         if use := _USES.get(roles.get(file_checksum(file), "")):

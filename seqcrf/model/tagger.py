@@ -1,7 +1,7 @@
 """A trained model: documents in, spans out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -204,7 +204,10 @@ class Model(Parts):
         )
         kinds = np.array([numbers.get(span.label, other) for span in spans], np.int64)
         self._run_steps(tagging, self._batch_of(tokens), Mentions(first, last, kinds), spans)
-        return [replace(each, spans=own) for each, own in zip(documents, copies, strict=True)]
+        return [
+            Document(d.id, d.text, own, d.sentences, d.per_token, d.meta, d.annotated)
+            for d, own in zip(documents, copies, strict=True)
+        ]
 
     def _tagged(
         self, tagging: Tagging, documents: list[Document], batch: Batch, chains: list[Decoded]

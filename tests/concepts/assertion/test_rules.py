@@ -71,6 +71,7 @@ N -      no «fever». «cough» since monday.
 N -      no «fever»\n«cough» since monday
 N        The patient was examined and there was no clinical sign of\n«pneumonia» today.
 N        There is no evidence of\n«Crohn disease».
+N        Her mother denies any «fever».
 N -      The patient denies any further «pain» at rest or on walking far today\n«Diabetes» is stable
 N N -    Denies:\n- «fever»\n- «chills»\n«Cough» is worse
 N N -    No evidence of:\r\n1. «fracture»\r\n2. «dislocation»\r\n\r\n3. «Arthritis»
