@@ -26,7 +26,7 @@ from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
 from seqcrf.text.tokeniser import Tokeniser
 
-_PENALTY = Penalty(c2=6.0)  # chosen by cross-validation (docs/assertions.md)
+_PENALTY = Penalty(c2=2.0)  # a larger one keeps a small corpus from overruling the rules
 _STOPPING = Stopping(max_iterations=200, delta=1e-4)
 _TRUST = 3.0  # the weight that training starts from, for the rules' verdict on the same attribute
 _MOST_RARE = 0.2  # an attribute with a larger share of rare values is free text, not a class
