@@ -1,7 +1,8 @@
 """CRF training against python-crfsuite: the same attributes, objective and stopping rule.
 
 Each side's clock starts with the attributes in its memory. seqcrf is timed as the tagger calls it,
-with attributes bundled by word, and also on the flat matrix that the peer gets.
+with attributes bundled by word, and also on the flat matrix that the peer gets, and as far as
+the first iteration whose loss is within 1e-4 of the peer's last.
 """
 
 import tempfile
@@ -77,7 +78,7 @@ def main():
     if options.corpus:
         own = (options.corpus.resolve(), None, False)
         cases = {"L2": (*own, L2), "L1 and L2": (*own, L1_L2)}
-    columns = ("Labels", "CRFsuite", "seqcrf", "Ratio", "One thread", "Flat matrix")
+    columns = ("Labels", "CRFsuite", "seqcrf", "Ratio", "One thread", "Flat matrix", "To its loss")
     harness.print_header("Case", *columns, "Iterations", "Loss, over the peer's")
     for case, (*corpus, penalty) in cases.items():
         data = load(*corpus)
@@ -94,6 +95,9 @@ def main():
         peer, ours, *others = harness.in_turns(sides, options.repeats).values()
         log, fit = peer.result, ours.result
         assert log.featgen_num_features == fit.states.nnz + (data.pair_counts() > 0).sum()
+        level = int(np.argmax(np.array(fit.losses) <= log.last_iteration["loss"] * (1 + 1e-4)))
+        as_far = partial(crf.train, data, penalty, crf.Stopping(max_iterations=level or limit))
+        others += harness.in_turns({"level": as_far}, options.repeats).values()
         harness.print_row(
             case,
             data.rules.labels,
