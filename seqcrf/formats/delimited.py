@@ -3,11 +3,13 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
 from seqcrf.formats.common import headers, tables
+from seqcrf.formats.common.sheet import as_sheet
 from seqcrf.formats.common.source import MAX_CHARACTERS, Source, split_lines
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -58,7 +60,8 @@ def _not_run_together(
 ) -> tuple[int, list[str]]:
     """Refuse a row whose every line looks like a row: two stray quotes have joined them."""
     line, cells = row
-    parts = [each.split(delimiter) for each in split_lines(delimiter.join(cells)) if each]
+    lines = list(filter(None, split_lines(delimiter.join(cells))))
+    parts = [each.split(delimiter, len(cells)) for each in lines]
     if len(parts) > 1 and len(cells) > 1 and all(len(each) >= len(cells) for each in parts):
         tabs_agree = delimiter == "\t" and all(len(each) == len(cells) for each in parts)
         ends_whole = "\n" not in cells[-1]
@@ -70,9 +73,9 @@ def _not_run_together(
 
 def _guarded(value: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running a cell."""
-    if isinstance(value, int | float):
-        return value
-    text = tables.as_text(value)
+    if value is None or isinstance(value, (int, float)):
+        return "" if value is None else value
+    text = value if isinstance(value, str) else tables.as_text(value)
     return "'" + text if _FORMULA.match(text) else text
 
 
@@ -80,11 +83,23 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def write_csv(documents: Iterable[Document], out: IO[str], losses: Losses, by: str = ",") -> None:
-    writer = csv.writer(out, delimiter=by, quoting=csv.QUOTE_NONNUMERIC)
-    with tables.as_rows(documents) as (header, rows):
-        writer.writerows(map(_guarded, row) for row in chain([header], rows))
+def write_csv(
+    documents: Iterable[Document],
+    out: IO[str],
+    losses: Losses,
+    each: Callable[..., Iterable[str]] = map,
+    by: str = ",",
+) -> None:
+    """`each` may be a `map` that uses several cores."""
+
+    def spelt(rows: Iterable[list[Any]]) -> str:
+        writer = csv.writer(text := io.StringIO(), delimiter=by, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_guarded, row) for row in rows)
+        return text.getvalue()
+
+    with as_sheet(documents) as sheet:
+        out.write(spelt([sheet.header]))
+        out.writelines(each(lambda batch: spelt(sheet.rows_in(batch)), sheet.batches()))
 
 
-def write_tsv(documents: Iterable[Document], out: IO[str], losses: Losses) -> None:
-    write_csv(documents, out, losses, "\t")
+write_tsv = partial(write_csv, by="\t")

@@ -9,6 +9,7 @@ from typing import IO, Any
 from seqcrf.base.errors import InputError
 from seqcrf.formats.common import headers, tables
 from seqcrf.formats.common.extras import bytes_of, library
+from seqcrf.formats.common.sheet import as_sheet
 from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -109,9 +110,9 @@ def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None
         made.data_type, made.number_format = "s", "@"  # text, even if it opens with =
         return made
 
-    with tables.as_rows(documents) as (header, rows):
+    with as_sheet(documents) as table:
         try:
-            for number, row in enumerate(chain([header], rows), 1):
+            for number, row in enumerate(chain([table.header], table.rows()), 1):
                 if number > _MOST_ROWS:
                     raise InputError(f"a sheet holds {_MOST_ROWS:,} rows; write .csv or .parquet")
                 sheet.append([cell(value, row[0]) for value in row])

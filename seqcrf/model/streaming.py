@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from io import StringIO
 from itertools import chain
 
@@ -100,4 +101,5 @@ def tag_into(
         if format.by_line:
             destination.join(done.text for done in results)
             return losses
-        return destination.write(each for done in results for each in done.documents)
+        documents = (each for done in results for each in done.documents)
+        return destination.write(documents, partial(spread, cores=threads))

@@ -7,13 +7,10 @@ and the like, wherever they stand. Any others are fields of the document.
 """
 
 import json
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
-from seqcrf.base import files
 from seqcrf.formats import label_studio
 from seqcrf.formats.common import headers
 from seqcrf.formats.common.mentions import mention, offset
@@ -26,7 +23,6 @@ from seqcrf.text.span import USUAL, Span
 COLUMNS = ["id", "text", "start", "end", "label", "mention", "identifier", "confidence"]
 LINK_COLUMNS = ["name", "link_confidence"]
 _MISSING = {"", "na", "n/a", "nan", "null"}
-_IN_MEMORY = 1 << 23  # bytes of rows; more wait in a temporary file that has no name
 
 Row = tuple[int, Sequence[Any]]  # a line's number, and its cells
 
@@ -186,50 +182,3 @@ def _probability(cell: str, line: int) -> float | None:
         if 0 <= (value := float(cell.replace(",", "."))) <= 1:
             return value
     raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
-
-
-@contextmanager
-def as_rows(documents: Iterable[Document]) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
-    """A header and rows. Any document may bring a new column, so all are read before the first."""
-    fields: dict[str, None] = {}
-    attributes: dict[str, None] = {}
-    count, linked = 0, False
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
-        for document in documents:
-            count += 1
-            fields |= dict.fromkeys(own := document.meta.get("fields", {}))
-            mentions = []
-            for span in document.spans:
-                attributes |= dict.fromkeys(span.attributes or ())
-                linked = linked or span.name is not None or span.link_confidence is not None
-                words = document.text[span.start : span.end]
-                cells = [span.start, span.end, span.label, words, span.identifier, span.confidence]
-                mentions.append((cells, [span.name, span.link_confidence], span.attributes or {}))
-            with files.naming(tempfile.gettempdir()):
-                pickle.dump((document.id, document.text, own, mentions), spool)
-        n_links = len(LINK_COLUMNS) if linked or attributes else 0
-        last = LINK_COLUMNS[:n_links] + list(attributes)
-        header = list(COLUMNS)
-        for name in fields:
-            taken = [*header, *last, "link_confidence"]
-            if headers.plain_names([name])[0] in USUAL:  # it would be read as an attribute
-                taken.append(name)
-            header.append(free_name(name, taken))
-
-        def rows() -> Iterator[list[Any]]:
-            spool.seek(0)
-            for _ in range(count):
-                name, text, own, mentions = pickle.load(spool)
-                shared = list(map(own.get, fields))
-                for cells, links, given in mentions or [([None] * 6, [None] * 2, {})]:
-                    yield [
-                        name,
-                        text,
-                        *cells,
-                        *shared,
-                        *links[:n_links],
-                        *map(given.get, attributes),
-                    ]
-                    text = None
-
-        yield header + last, rows()

@@ -1,8 +1,7 @@
 """The table of formats: who reads and writes each, the names it goes by, and what it can hold."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any
 
 from seqcrf.formats import (
     bioc,
@@ -23,7 +22,6 @@ from seqcrf.formats import (
     xlsx,
 )
 from seqcrf.formats.common.folders import FilesOf
-from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
 EVERYTHING = "*"
@@ -34,13 +32,14 @@ _BIOC, _SHEET = f"{_SPANS} title_end bioc", f"{_SPANS} fields"
 @dataclass(frozen=True)
 class Format:
     read: Callable[..., Iterator[Document]] | None = None
-    write: Callable[[Iterable[Document], IO[Any], Losses], None] | None = None
+    write: Callable[..., None] | None = None
     suffixes: str = ""
     holds: str = ""  # fields of Document and Span, and keys of meta
     # A format that is a folder gives, in place of `write`, a document's files by their suffixes.
     files: FilesOf | None = None
     binary: bool = False  # then `write` takes a stream of bytes
     by_line: bool = False  # then `read` may be given some lines, and outputs may be joined
+    by_batch: bool = False  # then `write` may be given a `map` to spell its rows with
 
 
 FORMATS = {
@@ -70,8 +69,8 @@ FORMATS = {
     "bioc": Format(bioc.read, bioc_writer.write_xml, ".xml .bioc", _BIOC),
     "bioc-json": Format(bioc.read, bioc_writer.write_json, ".biocjson", _BIOC),
     "pubmed": Format(pubmed.read),
-    "csv": Format(delimited.read, delimited.write_csv, ".csv", _SHEET),
-    "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET),
+    "csv": Format(delimited.read, delimited.write_csv, ".csv", _SHEET, by_batch=True),
+    "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET, by_batch=True),
     "xlsx": Format(xlsx.read, xlsx.write, ".xlsx", _SHEET, binary=True),
     "parquet": Format(parquet.read, parquet.write, ".parquet", _SHEET, binary=True),
     "label-studio": Format(jsonl.read, label_studio.write, holds=f"{_SHEET} annotated"),

@@ -78,7 +78,8 @@ class Destination:
                 raise InputError("this is a folder's name; name a file, or use --to brat", path)
             files.check_writable(self.target, self._read)
 
-    def write(self, documents: Iterable[Document]) -> Losses:
+    def write(self, documents: Iterable[Document], each: Callable[..., Any] = map) -> Losses:
+        """`each` may be a `map` that uses several cores."""
         if self.target and self.format.files:
             documents = _checked(documents, self.format, losses := Losses())
             with _encodable():
@@ -87,7 +88,7 @@ class Destination:
                 )
             return losses
         with _output(self.target, self.format.binary) as out:
-            return write_stream(documents, out, self.format)
+            return write_stream(documents, out, self.format, each)
 
     def join(self, texts: Iterable[str]) -> None:
         """Write what `write_stream` has made of some documents, and of the next, and so on."""
@@ -95,10 +96,13 @@ class Destination:
             out.writelines(texts)
 
 
-def write_stream(documents: Iterable[Document], out: IO[Any], format: Format) -> Losses:
+def write_stream(
+    documents: Iterable[Document], out: IO[Any], format: Format, each: Callable[..., Any] = map
+) -> Losses:
     assert format.write
+    more = [each] if format.by_batch else []
     with _encodable():
-        format.write(_checked(documents, format, losses := Losses()), out, losses)
+        format.write(_checked(documents, format, losses := Losses()), out, losses, *more)
     return losses
 
 

@@ -1,0 +1,76 @@
+"""Documents laid out as a table to write. tables.py says what the rows and columns mean."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import IO, Any
+
+from seqcrf.base import files
+from seqcrf.formats.common import headers
+from seqcrf.formats.common.tables import COLUMNS, LINK_COLUMNS
+from seqcrf.formats.common.target import free_name
+from seqcrf.text.document import Document
+from seqcrf.text.span import USUAL
+
+_IN_MEMORY = 1 << 23  # bytes; more wait in a temporary file that has no name
+_BATCH = 150_000  # characters
+
+
+@contextmanager
+def as_sheet(documents: Iterable[Document]) -> Iterator["Sheet"]:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
+        yield Sheet(documents, spool)
+
+
+class Sheet:
+    """Any document may bring a new column, so all are read, and put by, before the first row."""
+
+    def __init__(self, documents: Iterable[Document], spool: IO[bytes]) -> None:
+        self._spool, self._sizes = spool, list[int]()
+        self._fields, self._attributes = dict[str, Any](), dict[str, str]()
+        batch, size, linked = [], 0, False
+        for document in documents:
+            self._fields |= (own := document.meta.get("fields", {}))
+            for span in document.spans:
+                self._attributes |= span.attributes or {}
+                linked = linked or span.name is not None or span.link_confidence is not None
+            batch.append((document.id, document.text, own, document.spans))
+            if (size := size + len(document.text) + len(COLUMNS)) >= _BATCH:
+                self._put_by(batch)
+                batch, size = [], 0
+        self._put_by(batch)
+        self._links = len(LINK_COLUMNS) if linked or self._attributes else 0
+        last, self.header = [*LINK_COLUMNS[: self._links], *self._attributes], list(COLUMNS)
+        for name in self._fields:
+            taken = [*self.header, *last, "link_confidence"]
+            if headers.plain_names([name])[0] in USUAL:  # it would be read as an attribute
+                taken.append(name)
+            self.header.append(free_name(name, taken))
+        self.header += last
+
+    def _put_by(self, batch: list[Any]) -> None:
+        with files.naming(tempfile.gettempdir()):
+            self._sizes.append(self._spool.write(pickle.dumps(batch)))
+
+    def batches(self) -> Iterator[bytes]:
+        self._spool.seek(0)
+        return map(self._spool.read, self._sizes)
+
+    def rows(self) -> Iterator[list[Any]]:
+        return chain.from_iterable(map(self.rows_in, self.batches()))
+
+    def rows_in(self, batch: bytes) -> Iterator[list[Any]]:
+        for name, text, own, spans in pickle.loads(batch):
+            shared, shown = list(map(own.get, self._fields)), text
+            for span in spans:
+                words = text[span.start : span.end]
+                cells = span.start, span.end, span.label, words, span.identifier, span.confidence
+                links = (span.name, span.link_confidence)[: self._links]
+                attributes = map((span.attributes or {}).get, self._attributes)
+                yield [name, shown, *cells, *shared, *links, *attributes]
+                shown = None
+            if not spans:
+                blanks = [None] * (self._links + len(self._attributes))
+                yield [name, text, *[None] * (len(COLUMNS) - 2), *shared, *blanks]
