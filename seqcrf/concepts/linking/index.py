@@ -35,7 +35,7 @@ LIKENESS = {
     "number or negation unmatched in name": 0,
     "longest name that ends the mention": 0,
 }
-_NAMES_FOR_A_WORD, _NAMES_FOR_A_PHRASE, _MOST_HOMONYMS = 100, 16, 1000
+_NAMES_FOR_A_WORD, _NAMES_FOR_A_PHRASE, _MOST_HOMONYMS = 50, 8, 1000
 _IMPLIED = 1.5  # times a word's chance to follow a matched one, is the weight that it loses
 _SHARE_OF_BEST = 0.5  # of the best name's overlap, which another must reach
 
