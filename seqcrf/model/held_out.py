@@ -10,12 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextvars import Context
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
 from seqcrf.base.arrays import Bools, Floats
 from seqcrf.base.errors import InputError
 from seqcrf.base.settings import Penalty
+from seqcrf.features.privacy import patients_of
 from seqcrf.model.batches import batches
 from seqcrf.model.calibrator import Calibrator
 from seqcrf.model.candidates import candidates
@@ -42,17 +44,23 @@ class HeldOut:
     def __init__(self, documents: list[Document]) -> None:
         total = sum(len(each.text) for each in documents)
         size = max(total // _PARTS, _LEAST_CHARACTERS)
-        parts = [part for each in documents for part in _parts_of(each, size)]
-        # This shuffles them, and leaves the copies of a text side by side.
-        parts.sort(key=lambda part: zlib.crc32(part.text.encode(errors="replace")))
+        patients = patients_of(documents)
+        # Sorting by these keys shuffles, and keeps a patient's notes, or a text's copies, together.
+        keyed = [
+            (_checksum(part.text if patients is None else str(patients[number])), part)
+            for number, each in enumerate(documents)
+            for part in _parts_of(each, size)
+        ]
+        keyed.sort(key=itemgetter(0))
         labels = Counter(span.label for each in documents for span in each.spans)
         self._unit = len(labels) ** 0.5
-        wanted = total * np.clip(
-            _TRIAL_MENTIONS * self._unit / max(labels.total(), 1), *_TRIAL_SHARES
-        )
-        cut = np.cumsum([len(part.text) for part in parts]).searchsorted(wanted) + 1
-        self.trial = parts[:cut]
-        rest = [part for part in parts[cut:] if part.text != self.trial[-1].text]
+        share = _TRIAL_MENTIONS * self._unit / max(labels.total(), 1)
+        # A trial is never saved, and under the whole rule on rare strings would know too few words.
+        self._min_documents = 1 if share > _TRIAL_SHARES[1] else 2
+        lengths = np.cumsum([len(part.text) for _, part in keyed])
+        cut = lengths.searchsorted(total * np.clip(share, *_TRIAL_SHARES)) + 1
+        self.trial = [part for _, part in keyed[:cut]]
+        rest = [part for key, part in keyed[cut:] if key != keyed[cut - 1][0]]
         enough = np.cumsum([len(part.spans) for part in rest]).searchsorted(_HELD_OUT_MENTIONS)
         self.tested = rest[: enough + 1]
 
@@ -62,6 +70,7 @@ class HeldOut:
             corpus = prepare(self.trial, model.tokeniser, nested=bool(model.inner))
         except InputError:  # these few have no mention
             return Calibrator()
+        options = replace(options, min_documents=min(self._min_documents, options.least_documents))
         start = Start(model, None, afresh=True)
         fitter = Fitter(corpus, model.history["features"], sources, options, start=start)
         # In a new context a fit draws no progress bar.
@@ -94,6 +103,10 @@ def _outcomes(trial: Model, gold: list[Document]) -> tuple[Floats, Bools]:
         strict=True,
     )
     return probabilities[:, on_path], np.array([key in wanted for key in keys], bool)
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def _parts_of(document: Document, size: int) -> Iterator[Document]:

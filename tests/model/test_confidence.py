@@ -68,6 +68,13 @@ def test_no_text_is_on_both_sides_of_the_trial(notes):
     assert not {each.text for each in sides.trial} & {each.text for each in sides.tested}
 
 
+def test_no_patient_is_on_both_sides_of_the_trial(notes):
+    named = [replace(d, meta={"fields": {"patient_id": str(n % 12)}}) for n, d in enumerate(notes)]
+    sides = HeldOut(named)
+    trial, tested = ({str(d.meta) for d in side} for side in (sides.trial, sides.tested))
+    assert trial and tested and not trial & tested
+
+
 def test_one_long_document_is_calibrated_on_its_passages(notes):
     text, spans = "", []
     for note in notes[:40]:
