@@ -86,4 +86,4 @@ def in_passages(
             span.start, span.end = span.start + offset, span.end + offset
         spans += tagged.spans
         per_token = tagged.per_token
-    return replace(document, spans=spans, per_token=per_token)
+    return replace(document, spans=spans, per_token=per_token, annotated=True)

@@ -198,10 +198,8 @@ class Model(Parts):
         tokens, _ = split(documents, self.tokeniser, keep_given=self.coding.per_token)
         copies = [list(map(copy_of, each.spans)) for each in documents]
         spans, first, last = located(copies, tokens)
-        numbers, other = (
-            {kind: i for i, kind in enumerate(self.labels)},
-            0 if self.merge_labels else -1,
-        )
+        numbers = {kind: i for i, kind in enumerate(self.labels)}
+        other = numbers.get(self.merge_labels or "", -1)
         kinds = np.array([numbers.get(span.label, other) for span in spans], np.int64)
         self._run_steps(tagging, self._batch_of(tokens), Mentions(first, last, kinds), spans)
         return [

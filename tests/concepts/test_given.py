@@ -1,5 +1,5 @@
 from copy import deepcopy
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 
@@ -34,6 +34,14 @@ def test_kept_spans_stay_as_they_are_and_gain_attributes(model):
 def test_kept_spans_are_linked(full_model):
     document = Document("a", TEXT, [Span(3, 12, "problem", "pneumonia")])
     assert [s.identifier for s in full_model.tag(document, keep_spans=True).spans] == ["X:2"]
+
+
+def test_a_kept_span_of_an_unknown_label_is_linked_as_the_merged_one(full_model):
+    (terminology,) = full_model.terminologies
+    only_last = replace(terminology, fits={full_model.labels[-1]: [0]})
+    model = replace(full_model, merge_labels=full_model.labels[-1], terminologies=(only_last,))
+    document = Document("a", TEXT, [Span(3, 12, "SpecificDisease", "pneumonia")])
+    assert [s.identifier for s in model.tag(document, keep_spans=True).spans] == ["X:2"]
 
 
 def test_kept_spans_have_no_alternatives(model, run):

@@ -89,15 +89,17 @@ def test_letter_case_costs_little(model, notes, recase):
 @pytest.mark.parametrize("given", [False, True])
 def test_a_long_document_has_the_spans_of_its_sentences(model_file, monkeypatch, given):
     monkeypatch.setattr(tagger, "PASSAGE_CHARACTERS", (200, 200))
+    monkeypatch.setattr(tagger, "BATCH_CHARACTERS", 200)  # only a batch's last document is cut
     text = "She has hypertension and chest pain. He was given aspirin today. " * 20
     document = seqcrf.Document(
-        "long", text, sentences=Tokeniser().sentences(text) if given else None
+        "long", text, sentences=Tokeniser().sentences(text) if given else None, annotated=False
     )
     _, cut, after = seqcrf.load(model_file).tag_many(["Fever.", document, "Pneumonia."])
     monkeypatch.undo()
     whole = seqcrf.load(model_file).tag(document)
     assert [astuple(s)[:4] for s in cut.spans] == [astuple(s)[:4] for s in whole.spans]
     assert (len(cut.spans), cut.sentences, after.text) == (60, document.sentences, "Pneumonia.")
+    assert cut.annotated and whole.annotated
 
 
 def test_ten_megabytes_with_no_full_stop(model):
