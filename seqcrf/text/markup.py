@@ -23,6 +23,7 @@ _DEEPEST = 20  # of mentions inside one another
 # Marks carry their own style, since a notebook has no style sheet of ours.
 _TEXT = "white-space:pre-wrap;overflow-wrap:anywhere;line-height:2"
 _MARK = "color:#111;padding:.1em .25em;border-radius:.25em"
+_INNER = "border:1px solid #111"  # or it would vanish inside a mention of its own colour
 _LABEL = "font-size:.7em;font-weight:600;margin-left:.4em;user-select:none"
 _KEY = "display:inline-block;overflow-wrap:anywhere;margin:.25em .2em"
 _DETAIL = "font-weight:400"
@@ -64,6 +65,7 @@ def mark(words: str, span: Span, colours: Colours) -> str:
 
 
 def _around(inner: str, span: Span, colours: Colours) -> str:
+    inner = inner.replace(f'<mark style="{_MARK}', f'<mark style="{_INNER};{_MARK}')
     label, *rest = notes(span)
     flags = [note for key, note in _attribute_notes(span).items() if key != "section"]
     details = "".join(

@@ -101,6 +101,7 @@ def test_a_notebook_shows_the_whole_text_and_every_mention():
     shown = Document("1", "acute gout <b>", spans)._repr_html_()
     words = html.unescape(re.sub("<[^>]*>", "|", shown))
     assert re.sub(r"\|+", "|", words) == "|acute |gout|Inner|Disease 0.50| <b>|"
+    assert ["border:" in style for style in re.findall("<mark(.*?)>", shown)] == [False, True]
 
 
 def test_a_page_is_refused_as_input(site):
