@@ -1,7 +1,7 @@
 """Keeping a mention from holding one bracket of a pair without the other."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from seqcrf.model.coding import Coding
 from seqcrf.text.tokeniser import Tokens
 
 _ALL_BUT_BANNED = -1e9  # a score with which a sentence still has a best path
+_MOST_ROUNDS = 8  # strays weighed in one sentence; each costs a pass over all of it
 _CLOSER_OF = dict(zip(b"([{", b")]}", strict=True))
 _IS_BRACKET = np.isin(np.arange(129), [*_CLOSER_OF, *_CLOSER_OF.values()])
 
@@ -46,7 +47,9 @@ def keep_pairs(tokens: Tokens, coding: Coding, chain: Chain, scores: Floats, pat
     """Mend the path: a stray bracket leaves its mention, or the mention takes in the whole pair,
     whichever scores higher. The scores come to forbid the rest, so the path is still their best."""
     settled = set[int]()
-    while strays := sorted({*stray_brackets(tokens, coding, path)} - settled):
+    for rounds in count():
+        if not (strays := sorted({*stray_brackets(tokens, coding, path)} - settled)):
+            break
         owners = tokens.sentences.searchsorted(strays, "right") - 1
         owners, firsts = np.unique(owners, return_index=True)  # one in each sentence at a time
         taken = np.array(strays)[firsts]
@@ -54,6 +57,9 @@ def keep_pairs(tokens: Tokens, coding: Coding, chain: Chain, scores: Floats, pat
         starts, lengths = tokens.sentences[owners], np.diff(tokens.sentences)[owners]
         rows, bounds = ranges(starts, lengths), bounds_of(lengths)
         heads = tokens.characters[tokens.starts[rows]]
+        if rounds == _MOST_ROUNDS:
+            scores[rows], path[rows] = _without_brackets(heads, scores[rows], chain, bounds)
+            break
         bans = _bans(coding, heads, bounds, taken - starts + bounds[:-1], scores.shape[1])
         paths, totals = _best_under(bans, scores[rows], chain, bounds)
         mended = (totals.max(axis=0) > -np.inf).repeat(lengths).nonzero()[0]
@@ -87,6 +93,17 @@ def _best_under(bans: Floats, scores: Floats, chain: Chain, bounds: Ints) -> tup
     steps[:, bounds[:-1]] = 0
     steps += np.take_along_axis(scores + bans, paths[:, :, None], axis=2)[:, :, 0]
     return paths, np.add.reduceat(steps, bounds[:-1], axis=1)
+
+
+def _without_brackets(
+    heads: Ints, scores: Floats, chain: Chain, bounds: Ints
+) -> tuple[Floats, Ints]:
+    """The scores and the path once every bracket that can has left its mention."""
+    brackets, trial = _IS_BRACKET.take(heads, mode="clip"), scores.copy()
+    trial[brackets, 1:] += _ALL_BUT_BANNED
+    path = viterbi(trial, chain, Sequences(bounds))
+    scores[brackets & (path == 0), 1:] = -np.inf
+    return scores, path
 
 
 def have_pairs(tokens: Tokens, mentions: Mentions) -> Bools:
