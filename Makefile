@@ -7,7 +7,7 @@ demo: .venv/has-core
 	$(BIN)/seqcrf demo
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .
