@@ -6,23 +6,25 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from seqcrf.base.files import PathName
 
 
 def checksum(*parts: Any) -> str:
     """Of JSON values and arrays."""
 
-    def of_array(array: np.ndarray) -> str:
-        return hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()
+    def of_array(array: Any) -> str:
+        return hashlib.sha256(array.ravel().data).hexdigest()
 
     return hashlib.sha256(json.dumps(parts, default=of_array).encode()).hexdigest()[:32]
 
 
 def file_checksum(path: PathName) -> str:
-    with open(path, "rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    """hashlib.file_digest takes twice as long over a short note."""
+    digest = hashlib.sha256()
+    with open(path, "rb", buffering=0) as stream:
+        while block := stream.read(1 << 16):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 @cache

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 Cell = str | int | float | None
 
 TOP = 8  # the rows that a ranked list shows by default
+_NAMED = 10  # in a message
 _BLOCKS = 10  # in a whole bar
 
 
@@ -52,6 +53,12 @@ def shown(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:.1e}" if 0 < abs(cell) < 1e-4 else f"{cell:,.4f}"
     return "" if cell is None else f"{cell:,}" if type(cell) is int else str(cell)
+
+
+def some(names: list[str]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return shown(", ".join(names[:_NAMED])) + more
 
 
 @dataclass(frozen=True)

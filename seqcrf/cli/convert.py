@@ -1,7 +1,8 @@
 import click
 
 from seqcrf import formats
-from seqcrf.cli.options import reading_options, to_option
+from seqcrf.cli.options import output_option, reading_options, to_option
+from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 
 
@@ -9,7 +10,7 @@ from seqcrf.formats import Reading
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @reading_options
 @to_option
-@click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
+@output_option
 def command(
     inputs: tuple[str, ...],
     reading: Reading,
@@ -22,5 +23,4 @@ def command(
     format, else it is jsonl.
     """
     documents = formats.stream(inputs, **vars(reading))
-    if losses := formats.write(documents, output, target_format, inputs=inputs):
-        click.echo(f"Not kept in this format: {losses}.", err=True)
+    say_lost(formats.write(documents, output, target_format, inputs=inputs))

@@ -1,5 +1,4 @@
 import csv
-from dataclasses import replace
 from importlib.resources import as_file, files
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from seqcrf.base.files import replacing
 from seqcrf.base.tabulation import Cell, Table
 from seqcrf.features.groups import GROUPS, VECTORS
 from seqcrf.text.document import Document
+from seqcrf.text.gold import with_labels_only
 from seqcrf.text.scores import evaluate
 from seqcrf.text.span import USUAL, Span
 
@@ -61,7 +61,7 @@ def command(output: Path | None) -> None:
     tagged = list(model.tag_many(held_out, assertion=True))
 
     click.echo(f"\n{_SHOWN} of the {len(held_out)} notes that it has not seen:\n")
-    formats.write(list(map(_with_labels_only, tagged[:_SHOWN])), None, "highlight")
+    formats.write(list(map(with_labels_only, tagged[:_SHOWN])), None, "highlight")
     click.echo(f"\nExact-span scores on all {len(held_out)}:\n\n{evaluate(held_out, tagged)}\n")
     if output:
         model.save(output / "demo.seqcrf")
@@ -72,10 +72,6 @@ def command(output: Path | None) -> None:
         click.echo(f"The model, demo.seqcrf, the notes and {_TERMINOLOGY} are in {output}.\n")
     click.echo(_NEXT_STEPS.format(count=len(notes)))
     click.echo(f"\n{_problems(tagged[:_SHOWN])}")
-
-
-def _with_labels_only(note: Document) -> Document:
-    return replace(note, spans=[Span(s.start, s.end, s.label, s.text) for s in note.spans])
 
 
 def _problems(notes: list[Document]) -> Table:

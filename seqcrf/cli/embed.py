@@ -1,5 +1,3 @@
-"""seqcrf embed"""
-
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +5,7 @@ import click
 
 from seqcrf.base.files import check_writable, expand
 from seqcrf.base.settings import FEW_DOCUMENTS, MIN_DOCUMENTS
-from seqcrf.cli.options import reading_options
+from seqcrf.cli.options import reading_options, threads_option
 from seqcrf.formats import Reading
 from seqcrf.skipgram import Settings
 
@@ -44,7 +42,7 @@ def _setting(name: str, meaning: str) -> Callable[..., Any]:
     f"{FEW_DOCUMENTS} or more files or records, else 1]",
 )
 @click.option("--tokenised", is_flag=True, help="Split only at white space, and change no word.")
-@click.option("--threads", type=int, help="[default: every usable core]")
+@threads_option
 @reading_options
 def command(
     text: tuple[str, ...],

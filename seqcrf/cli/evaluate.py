@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +13,9 @@ from seqcrf.cli.reporting import assertion_options, html_option, json_option, sh
 from seqcrf.evaluation.file_kinds import is_model_file
 from seqcrf.formats import Reading
 from seqcrf.text.document import Document, merged
-from seqcrf.text.gold import announce, tidied
+from seqcrf.text.gold import announce, tidied, with_labels_only
 from seqcrf.text.scores import evaluate
-from seqcrf.text.span import USUAL, Span
+from seqcrf.text.span import USUAL
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
@@ -116,10 +115,7 @@ def _both_sides(
             name = shown(file.name)
             click.echo(f"The model was {use} {name}, so new text will score lower.", err=True)
     gold = with_main_identifiers(gold, [each.lexicon for each in model.terminologies])
-    # A kept span would keep its gold identifier and attributes too.
-    given = [
-        replace(d, spans=[Span(s.start, s.end, s.label, s.text) for s in d.spans]) for d in gold
-    ]
+    given = map(with_labels_only, gold)  # else a kept span would keep its gold identifier too
     return gold, list(counted("Tagging", model.tag_many(given, threads, **tagging), len(gold)))
 
 

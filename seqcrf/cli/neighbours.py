@@ -1,5 +1,3 @@
-"""seqcrf neighbours"""
-
 import click
 
 

@@ -47,6 +47,9 @@ to_option = click.option(
     metavar="FORMAT",
     help=f"The output's format: {', '.join(WRITABLE)}.",
 )
+output_option = click.option(
+    "-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]"
+)
 by_option = click.option(
     "--by",
     metavar="COLUMN",

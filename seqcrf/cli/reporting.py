@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from seqcrf.base.tabulation import TOP
+from seqcrf.formats import Losses
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 html_option = click.option("--html", metavar="FILE", help="Also write a self-contained page.")
@@ -26,6 +27,11 @@ def assertion_options(verb: Any) -> Any:
     meaning = "Give the mentions attributes by rules, as `tag --assertion` does."
     verb = click.option("--cues", metavar="FILE", help="The same, by this file's cues.")(verb)
     return click.option("--assertion", is_flag=True, help=meaning)(verb)
+
+
+def say_lost(losses: Losses) -> None:
+    if losses:
+        click.echo(f"Not kept in this format: {losses}.", err=True)
 
 
 def show(

@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from seqcrf import formats
-from seqcrf.cli.options import by_option, reading_options, threads_option, to_option
+from seqcrf.cli.options import by_option, output_option, reading_options, threads_option, to_option
+from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 
 
@@ -27,7 +28,7 @@ from seqcrf.formats import Reading
 @by_option
 @reading_options
 @to_option
-@click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
+@output_option
 @threads_option
 def command(
     model_path: str,
@@ -51,5 +52,4 @@ def command(
     losses = formats.write(chosen, output, target_format, inputs, labels=model.labels)
     mentions = sum(len(each.spans) for each in chosen)
     click.echo(f"Chose {len(chosen):,} documents, with {mentions:,} mentions to check.", err=True)
-    if losses:
-        click.echo(f"Not kept in this format: {losses}.", err=True)
+    say_lost(losses)

@@ -3,11 +3,11 @@ from typing import Any
 
 import click
 
-from seqcrf.base.tabulation import harmless
+from seqcrf.base.tabulation import harmless, some
 from seqcrf.cli.options import by_option, reading_options, to_option
+from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 from seqcrf.formats.common.patients import patient_columns
-from seqcrf.formats.common.target import some
 
 _SHARE: Any = {
     "type": click.FloatRange(0, 1),
@@ -46,8 +46,7 @@ def command(
     for name, own in sets._asdict().items():
         counts = Counter(span.label for each in own for span in each.spans)
         absent = f"; none of {some(sorted(labels - counts.keys()))}" * (len(counts) < len(labels))
-        lines += [f"{name}: {len(own):,} documents, {counts.total():,} mentions{absent}."] * bool(
-            own
-        )
-    lines += [f"Not kept in this format: {losses}."] * bool(losses)
+        if own:
+            lines.append(f"{name}: {len(own):,} documents, {counts.total():,} mentions{absent}.")
     click.echo("\n".join(lines), err=True)
+    say_lost(losses)

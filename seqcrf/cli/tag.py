@@ -6,7 +6,14 @@ import click
 
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import STANDARD_STREAM, check_writable
-from seqcrf.cli.options import reading_options, scheduler_option, threads_option, to_option
+from seqcrf.cli.options import (
+    output_option,
+    reading_options,
+    scheduler_option,
+    threads_option,
+    to_option,
+)
+from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.formats.dispatch.writing import Destination
@@ -23,7 +30,7 @@ def _show_cues(context: click.Context, _: click.Parameter, wanted: bool) -> None
 @click.argument("inputs", nargs=-1, metavar="[INPUT]...")
 @reading_options
 @to_option
-@click.option("-o", "--output", metavar="PATH", help="Where to write.  [default: standard output]")
+@output_option
 @click.option(
     "--n-best",
     type=click.IntRange(min=1),
@@ -123,8 +130,7 @@ def command(
             Destination(output, target_format, names, model.labels),
         )
         losses = tag_into(tagger, names, reading, destination, threads, errors.report)
-    if losses:
-        click.echo(f"Not kept in this format: {losses}.", err=True)
+    say_lost(losses)
     if errors.failures:
         sys.exit(1)
 

@@ -8,7 +8,7 @@ import click
 
 from seqcrf.base.files import expand
 from seqcrf.base.settings import FEW_DOCUMENTS
-from seqcrf.base.tabulation import shown
+from seqcrf.base.tabulation import shown, some
 from seqcrf.cli.training_options import check_output, named_files, training_options
 from seqcrf.features.groups import GROUPS
 from seqcrf.formats import Reading
@@ -16,7 +16,6 @@ from seqcrf.formats import Reading
 if TYPE_CHECKING:
     from seqcrf.model.tagger import Model
 
-_NAMED = 6  # labels or files, in the summary
 _NOTICES = {
     "nested": "Mentions learnt inside or across others",
     "widened": "Mentions widened to whole tokens",
@@ -60,7 +59,7 @@ def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: A
     terminologies = [path for _, path in options["terminologies"]]
     check_output(output, [*corpus, options["dev"], *terminologies], options)
     if any(map(os.path.isdir, corpus)):  # a folder may hold its test set too
-        click.echo(f"Reading {_some([path.name for path in expand(corpus)])}.", err=True)
+        click.echo(f"Reading {some([path.name for path in expand(corpus)])}.", err=True)
     from seqcrf.model.training import train
 
     checkpoint = Path(f"{output}.checkpoint")
@@ -79,11 +78,6 @@ def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: A
     click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return shown(", ".join(names[:_NAMED])) + more
-
-
 def _summary(model: "Model") -> str:
     history = model.history
     counts, penalty = history["corpus"], history["penalty"]
@@ -91,7 +85,7 @@ def _summary(model: "Model") -> str:
     lines = [
         f"Trained on {counts['documents']:,} documents, {counts['tokens']:,} tokens and "
         f"{counts['mentions']:,} {things}.",
-        f"Labels: {_some(model.labels)}.",
+        f"Labels: {some(model.labels)}.",
         *(f"{notice}: {counts[name]:,}." for name, notice in _NOTICES.items() if counts[name]),
         *_kept_out(history),
         *(
@@ -106,7 +100,7 @@ def _summary(model: "Model") -> str:
 
 def _terminologies(model: "Model") -> Iterator[str]:
     for each in model.terminologies:
-        name, labels = shown(each.lexicon.name), _some([k for k, own in each.fits.items() if own])
+        name, labels = shown(each.lexicon.name), some([k for k, own in each.fits.items() if own])
         if each.listed:
             codes = "with" if each.lexicon.has_identifiers else "without"
             yield f"Tags the {len(each.lexicon):,} forms in {name} as {labels}, {codes} codes."
@@ -118,7 +112,7 @@ def _terminologies(model: "Model") -> Iterator[str]:
 
 def _kept_out(history: dict[str, Any]) -> Iterator[str]:
     if unmarked := history.get("labels_kept"):
-        yield f"The corpus marks no {_some(unmarked)}, so the old model's own mentions stood in."
+        yield f"The corpus marks no {some(unmarked)}, so the old model's own mentions stood in."
     if (least := history["min_documents"]) > 1:
         unit = "documents" if history["corpus"]["documents"] >= FEW_DOCUMENTS else "sentences"
         unit = "patients' notes" if "patients" in history["corpus"] else unit

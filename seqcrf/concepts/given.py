@@ -42,3 +42,9 @@ def located(spans: Sequence[Sequence[Span]], tokens: Tokens) -> tuple[list[Span]
     (kept,) = (first < last).nonzero()
     kept = kept[first[kept].argsort(kind="stable")]
     return [flat[each] for each in kept.tolist()], first[kept], last[kept]
+
+
+def texts_of(tokens: Tokens, first: Ints, last: Ints) -> list[str]:
+    """Of the tokens first[i] to last[i] - 1, as written."""
+    starts, ends = tokens.starts[first].tolist(), tokens.ends[last - 1].tolist()
+    return list(map(tokens.text.__getitem__, map(slice, starts, ends)))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seqcrf.base.arrays import Bools, Floats, Ints, ranges
+from seqcrf.concepts.given import texts_of
 from seqcrf.concepts.linking.phrases import plain
 from seqcrf.concepts.linking.terminology import Terminology
 from seqcrf.features.batch import Batch, Mentions
@@ -58,9 +59,7 @@ def _terms(batch: Batch, terminology: Terminology, labels: Sequence[str]) -> Int
 
     (defined,) = ((uses[first] >= 0) & (last - first == sizes[uses[first]])).nonzero()
     defined = defined[kinds[uses[first[defined]]] < 0]
-    tokens = batch.tokens
-    edges = tokens.starts[first[defined]].tolist(), tokens.ends[last[defined] - 1].tolist()
-    written = [tokens.text[start:end] for start, end in zip(*edges, strict=True)]
+    written = texts_of(batch.tokens, first[defined], last[defined])
     senses = list(zip(entry[defined].tolist(), map("".join, plain(written)), strict=True))
     otherwise = {each for each in set(senses) if terminology.spells_out(*each)}
     terms[2, defined[[each in otherwise for each in senses]]] = -1

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from seqcrf.base.arrays import Ints, owners_of
 from seqcrf.base.errors import InputError
+from seqcrf.base.tabulation import some
 from seqcrf.formats.common.patients import (
     columns,
     numbered,
@@ -15,7 +16,6 @@ from seqcrf.formats.common.patients import (
     patients_by,
     values_of,
 )
-from seqcrf.formats.common.target import some
 from seqcrf.native.tables import StringTable
 from seqcrf.text.copies import sentence_hashes
 from seqcrf.text.document import Document

@@ -6,9 +6,7 @@ from typing import Any
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.base.tabulation import Cell, Figure, Table, as_text
-from seqcrf.evaluation.bootstrap import (
-    Interval,
-)
+from seqcrf.evaluation.bootstrap import Interval
 from seqcrf.evaluation.embeddings import Missing
 from seqcrf.evaluation.experiment import System
 from seqcrf.evaluation.significance import Bootstrap, TTest, five_by_two, paired_bootstrap

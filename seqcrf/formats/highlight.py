@@ -21,9 +21,8 @@ def _plain(text: str, *codes: int) -> str:
 
 def _coloured(text: str, *codes: int) -> str:
     style = f"\x1b[{';'.join(map(str, codes))}m"
-    return (
-        style + text.replace(_RESET, _RESET + style) + _RESET
-    )  # it goes on after an inner mention
+    # The style goes on after an inner mention.
+    return style + text.replace(_RESET, _RESET + style) + _RESET
 
 
 def render(

@@ -12,10 +12,10 @@ import numpy as np
 from seqcrf import formats
 from seqcrf.base import files
 from seqcrf.base.arrays import Ints
+from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.evaluation.grouping import groups
 from seqcrf.formats.common.patients import patient_columns, values_of
-from seqcrf.formats.common.receipts import checksum_of
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.labelling.given import Given, documents_of
 from seqcrf.native.inputs import whole_number
@@ -36,13 +36,14 @@ class Split(NamedTuple):
         """Write train.jsonl, dev.jsonl and test.jsonl, or their like in another format, and return
         what it could not hold. A different split in the folder is never replaced or mixed in."""
         folder, losses = Path(folder), formats.Losses()
+        suffix = FORMATS[format].suffix if format in FORMATS else ""  # `write` refuses the rest
         folder.mkdir(parents=True, exist_ok=True)
         draft = Path(files.draft_of(folder / "split"))
         try:
             draft.mkdir()
             for name, documents in self._asdict().items():
                 if documents:
-                    losses += formats.write(documents, draft / (name + _suffix(format)), format)
+                    losses += formats.write(documents, draft / (name + suffix), format)
             if (old := _checksums(folder)) not in ({}, _checksums(draft)):
                 message = f"{min(old)} is of another split, or was edited; choose a new folder"
                 raise InputError(message, folder)
@@ -53,15 +54,9 @@ class Split(NamedTuple):
         return losses
 
 
-def _suffix(format: str) -> str:
-    if format not in FORMATS or FORMATS[format].files:
-        return ""
-    return (FORMATS[format].suffixes or ".json").split()[0]
-
-
-def _checksums(folder: Path) -> dict[Path, str | None]:
+def _checksums(folder: Path) -> dict[Path, str]:
     parts = sorted(path for path in folder.iterdir() if path.name.split(".")[0] in Split._fields)
-    return {path.relative_to(folder): checksum_of(path) for path in files.expand(parts)}
+    return {path.relative_to(folder): file_checksum(path) for path in files.expand(parts)}
 
 
 def split(

@@ -96,8 +96,7 @@ def tag_files(
     if scheduler is not None:  # its workers have their own working folders, and share the cores
         inputs = [Path(path).absolute() for path in files.each_of(inputs)]
         folder, threads = folder.absolute(), threads or 1
-    suffix = ".json" if to == "label-studio" else [*FORMATS[to].suffixes.split(), ".txt"][0]
-    named, kept = _outputs(inputs, folder, suffix), Receipts(folder)
+    named, kept = _outputs(inputs, folder, FORMATS[to].suffix), Receipts(folder)
     batches = list(_batches(_Job(file, name, kept.of[name]) for name, file in named.items()))
     tagging = Tagging.of(**options)
     asked = vars(reading), to, n_best, tagging.recipe()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqcrf.base.errors import InputError
+from seqcrf.base.tabulation import some
 from seqcrf.base.version import VERSION
 from seqcrf.concepts.linking import learning
 from seqcrf.concepts.linking.terminology import Terminology
@@ -129,7 +130,7 @@ def _only_for(label: str | None, terminology: Terminology, labels: Sequence[str]
     if label is None:
         return terminology
     if label not in labels:
-        known = ", ".join(sorted(labels)[:10])
+        known = some(sorted(labels))
         raise InputError(f"the model has no label {label!r} to link; choose from {known}")
     every = list(range(len(terminology.lexicon.groups)))
     return replace(terminology, fits={label: terminology.fits.get(label) or every})

@@ -3,8 +3,7 @@
 import numpy as np
 
 from seqcrf.base.arrays import Ints, owners_of
-
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+from seqcrf.native.tables import GOLDEN
 
 
 def sentence_hashes(words: Ints, bounds: Ints) -> Ints:
@@ -12,6 +11,6 @@ def sentence_hashes(words: Ints, bounds: Ints) -> Ints:
     places = np.arange(len(words)) - bounds[owners_of(bounds)]
     mixed = (places << 32 | (words + 1)).astype(np.uint64)
     for _ in range(2):
-        mixed *= _ODD
+        mixed *= GOLDEN
         mixed ^= mixed >> np.uint64(32)
     return np.add.reduceat(mixed, bounds[:-1]).view(np.int64)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from unicodedata import normalize
 
 from seqcrf.text.document import Document
-from seqcrf.text.span import trimmed
+from seqcrf.text.span import Span, trimmed
 
 _SPACING = re.compile(r"[\s_]+")
 
@@ -27,6 +27,11 @@ def tidied(documents: Sequence[Document], known: Iterable[str] = ()) -> list[Doc
     """
     spellings = _respelt(documents, list(known))
     return [each if each.per_token else _tidied(each, spellings) for each in documents]
+
+
+def with_labels_only(document: Document) -> Document:
+    """Its spans lose their confidences, concepts and attributes."""
+    return replace(document, spans=[Span(s.start, s.end, s.label, s.text) for s in document.spans])
 
 
 def announce(documents: Sequence[Document]) -> None:

@@ -30,6 +30,7 @@ from seqcrf.concepts.assertion.stream import (
     Stream,
     letter_cases,
 )
+from seqcrf.concepts.given import texts_of
 from seqcrf.features.batch import Batch
 
 UNLISTED = -1  # in place of a rule
@@ -143,8 +144,6 @@ def _unlisted(
     capitals = (case == CAPITALS) & (_cases(batch, last - 1) == CAPITALS)
     stands_out = (before == PARAGRAPH) | ((alone | capitals) & ~targets.overlap(first, last))
     (likely,) = (stands_out & (start < end) & (end - start <= _LONGEST_HEADING)).nonzero()
-    offsets = tokens.starts[first[likely]].tolist(), tokens.ends[last[likely] - 1].tolist()
-    texts = map(tokens.text.__getitem__, map(slice, *offsets))
-    names = list(map(_name_of, texts))
+    names = list(map(_name_of, texts_of(tokens, first[likely], last[likely])))
     kept, names = likely[np.array(names, object) != ""], list(filter(None, names))
     return Hits(start[kept], end[kept], np.full(len(kept), UNLISTED)), names

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Ints
+from seqcrf.concepts.given import texts_of
 from seqcrf.concepts.linking.phrases import Phrase, abbreviates
 from seqcrf.concepts.linking.ranking import FEATURES, UNSUPPORTED, Candidate, by_score
 from seqcrf.concepts.linking.search import Found
@@ -55,12 +56,7 @@ def wordings(batch: Batch, first: Ints, last: Ints, texts: list[str]) -> list[st
         found[at + 1] = Wording(texts[at + 1], texts[at + 1], texts[at])
     (used,) = (uses >= 0).nonzero()
     (holding,) = (used.searchsorted(first) < used.searchsorted(last)).nonzero()
-    edges = zip(
-        tokens.starts[definitions[:, 2]].tolist(),
-        tokens.ends[definitions[:, 3] - 1].tolist(),
-        strict=True,
-    )
-    long_forms = [tokens.text[start:end] for start, end in edges]
+    long_forms = texts_of(tokens, definitions[:, 2], definitions[:, 3])
     for at, start, end in zip(
         holding.tolist(), first[holding].tolist(), last[holding].tolist(), strict=True
     ):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from seqcrf.base.arrays import Floats
-from seqcrf.concepts.given import located
+from seqcrf.concepts.given import located, texts_of
 from seqcrf.concepts.linking import ranking
 from seqcrf.concepts.linking.context import Wording, wordings
 from seqcrf.concepts.linking.identifiers import entries_of
@@ -52,8 +52,7 @@ def examples_in(
     counted = Privacy(batch, min_documents, vocabulary, patients_of(documents)).documents
     barred = np.append(0, (counted < 0).cumsum())
     counts_for = np.where(barred[last] > barred[first], -1, counted[first])
-    edges = zip(tokens.starts[first].tolist(), tokens.ends[last - 1].tolist(), strict=True)
-    texts = [tokens.text[start:end] for start, end in edges]
+    texts = texts_of(tokens, first, last)
     return list(
         map(
             Example,

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
+from seqcrf.base.tabulation import some
 from seqcrf.formats import brat_conf
 from seqcrf.formats.common import receipts
-from seqcrf.formats.common.target import UNANNOTATED, Losses, some
+from seqcrf.formats.common.target import UNANNOTATED, Losses
 from seqcrf.text.document import Document
 
 # A document's files by their suffixes, given whether its text's file has a byte-order mark.

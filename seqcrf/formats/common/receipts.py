@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from seqcrf.base import files
+from seqcrf.base.checksums import file_checksum
 
 FOLDER = ".seqcrf"
 
@@ -20,11 +21,8 @@ Receipt = dict[str, Any]  # "name" and "checksum", and whatever else its writer 
 
 def checksum_of(path: files.PathName) -> str | None:
     """None if there is no such file."""
-    with suppress(FileNotFoundError), open(path, "rb", buffering=0) as stream:
-        digest = hashlib.sha256()
-        while block := stream.read(1 << 16):
-            digest.update(block)
-        return digest.hexdigest()
+    with suppress(FileNotFoundError):
+        return file_checksum(path)
     return None
 
 

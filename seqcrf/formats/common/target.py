@@ -4,10 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container
 
-from seqcrf.base.tabulation import harmless
-
 UNANNOTATED = "marks of documents that nobody annotated"
-_NAMED = 10
 LINE_BREAKS = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")  # wherever any reader may split
 _WHITESPACE = re.compile(r"\s")
 _BREAKS_AND_TABS = re.compile(f"\t|{LINE_BREAKS.pattern}")
@@ -50,9 +47,3 @@ class Losses(Counter[str]):
 
     def __str__(self) -> str:
         return "; ".join(f"{what}: {count:,}" for what, count in self.items())
-
-
-def some(names: list[str]) -> str:
-    """The first few, for a message."""
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return harmless(", ".join(names[:_NAMED])) + more

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
+from seqcrf.base.tabulation import some
 from seqcrf.formats.common import standoff
 from seqcrf.formats.common.source import stem_and_suffix
-from seqcrf.formats.common.target import some
 
 # Suffixes of files that are neither plain text nor in a format that is read here.
 FOREIGN = {

@@ -40,6 +40,12 @@ class Format:
     binary: bool = False  # then `write` takes a stream of bytes
     by_line: bool = False  # then `read` may be given some lines, and outputs may be joined
     by_batch: bool = False  # then `write` may be given a `map` to spell its rows with
+    borrowed: str = ""  # the suffix for its files, if it has none of its own
+
+    @property
+    def suffix(self) -> str:
+        """For an output that seqcrf names. A folder has none."""
+        return "" if self.files else self.borrowed or self.suffixes.partition(" ")[0]
 
 
 FORMATS = {
@@ -73,9 +79,11 @@ FORMATS = {
     "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET, by_batch=True),
     "xlsx": Format(xlsx.read, xlsx.write, ".xlsx", _SHEET, binary=True),
     "parquet": Format(parquet.read, parquet.write, ".parquet", _SHEET, binary=True),
-    "label-studio": Format(jsonl.read, label_studio.write, holds=f"{_SHEET} annotated"),
+    "label-studio": Format(
+        jsonl.read, label_studio.write, holds=f"{_SHEET} annotated", borrowed=".json"
+    ),
     "html": Format(None, html.write, ".html .htm", EVERYTHING),
-    "highlight": Format(write=highlight.write, holds=EVERYTHING),
+    "highlight": Format(write=highlight.write, holds=EVERYTHING, borrowed=".txt"),
 }
 READABLE = [name for name, format in FORMATS.items() if format.read]
 WRITABLE = [name for name, format in FORMATS.items() if format.write or format.files]

@@ -1,1 +1,1 @@
-"""Vector operations for kernels. All code that emits LLVM stands here."""
+"""Vector operations for kernels. They emit LLVM."""

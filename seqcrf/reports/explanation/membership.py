@@ -10,6 +10,7 @@ import numpy as np
 
 from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
+from seqcrf.concepts.given import texts_of
 from seqcrf.features.batch import Batch, Strings, WordTypes
 from seqcrf.features.clusters import Clusters
 from seqcrf.features.templates import subject_of
@@ -83,9 +84,8 @@ def _sorted_into(clusters: Clusters, name: str, batch: Batch) -> tuple[Ints, Ite
     """The cluster of each thing in the batch that this set of centres sorts, and the things."""
     tokens = batch.tokens
     if subject_of(name) == "sentences":
-        first, last = tokens.sentences[:-1], tokens.sentences[1:] - 1
-        extents = map(slice, tokens.starts[first].tolist(), tokens.ends[last].tolist())
-        return clusters.of_tokens(name, batch)[first], map(tokens.text.__getitem__, extents)
+        first, last = tokens.sentences[:-1], tokens.sentences[1:]
+        return clusters.of_tokens(name, batch)[first], texts_of(tokens, first, last)
     distinct, places = np.unique(batch.words, return_inverse=True)
     words = [batch.types.words[row] for row in distinct.tolist()]
     forms = np.array(list(map(normalise, words)), object)[places].tolist()

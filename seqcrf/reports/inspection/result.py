@@ -11,7 +11,7 @@ FACTS = ("fact", "value")  # the columns of a table of facts
 
 @dataclass(frozen=True, repr=False)
 class Inspection:
-    kind: str  # "model", "corpus" or "vectors"
+    kind: str  # "model", "corpus", "lexicon" and so on
     tables: list[Table]
     losses: list[float] = field(default_factory=list)  # a model's, at every iteration
 
