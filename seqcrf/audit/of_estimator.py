@@ -10,7 +10,7 @@ from seqcrf.audit.of_crf import same_scores
 from seqcrf.base.arrays import bounds_of
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.emissions.factoring import factored
-from seqcrf.estimator.fields import read_items
+from seqcrf.estimator.fields import read_fields
 from seqcrf.estimator.interface import CRF
 from seqcrf.estimator.names import unfilled
 from seqcrf.metrics import flatten
@@ -75,7 +75,7 @@ def _text_fields(random: Generator) -> Pairs:
         return name + random.choice(["", ":", ":2", f":{number}", f":{number:.7f}", ":-.5", ":3."])
 
     lines = ["\t".join(field() for _ in range(count)) for count in range(12)]
-    items, expected = read_items(lines), list(map(plain_items.fields_of, lines))
+    items, expected = read_fields(lines), list(map(plain_items.fields_of, lines))
     names, values = zip(*(each for fields in expected for each in fields), strict=True)
     yield unfilled(items.words, items.cuts), list(names)
     yield items.values, values

@@ -15,14 +15,14 @@ _MAX_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
-class Corpus:
+class PublicCorpus:
     credit: str
     address: str
     checksums: dict[str, str]  # the SHA-256 of each path below the address, training set first
 
 
 CORPORA = {
-    "ncbi-disease": Corpus(
+    "ncbi-disease": PublicCorpus(
         "The NCBI disease corpus, by Doğan, Leaman and Lu (public domain)",
         "https://raw.githubusercontent.com/spyysalo/ncbi-disease/"
         "5a266c6fc76fb2b5184cfa397ff0a5ecdb133aec/original-data/",

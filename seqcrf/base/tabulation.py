@@ -26,23 +26,23 @@ class Figure(str):
     """A number that is already written out, and is aligned as one."""
 
 
-class Bar(str):
+class ShareBar(str):
     """A share from 0 to 1 as a row of blocks. A page draws it."""
 
     share: float
 
-    def __new__(cls, share: float) -> "Bar":
+    def __new__(cls, share: float) -> "ShareBar":
         bar = super().__new__(cls, "█" * round(share * _BLOCKS))
         bar.share = share
         return bar
 
     @staticmethod
-    def either_way(share: float) -> tuple["Bar", "Bar"]:
+    def either_way(share: float) -> tuple["ShareBar", "ShareBar"]:
         """Two cells, side by side, for a share from -1 to 1."""
-        return LeftwardBar(max(-share, 0)), Bar(max(share, 0))
+        return LeftwardBar(max(-share, 0)), ShareBar(max(share, 0))
 
 
-class LeftwardBar(Bar, Figure):
+class LeftwardBar(ShareBar, Figure):
     """It is aligned as a number is, on the right."""
 
 

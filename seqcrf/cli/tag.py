@@ -89,7 +89,7 @@ def command(
         raise InputError(f"no such file or folder; {remedy}", inputs[0])
     from seqcrf.model.bulk import tag_files
     from seqcrf.model.loading import load
-    from seqcrf.model.streaming import Tagger, tag_into
+    from seqcrf.model.streaming import DocumentTagger, tag_into
     from seqcrf.model.tagging import Tagging
 
     if keep_spans and n_best:
@@ -126,7 +126,7 @@ def command(
         if not output and sys.stdout.isatty():
             target_format = target_format or "highlight"
         tagger, destination = (
-            Tagger(model, tagging, n_best),
+            DocumentTagger(model, tagging, n_best),
             Destination(output, target_format, names, model.labels),
         )
         losses = tag_into(tagger, names, reading, destination, threads, errors.report)

@@ -15,7 +15,7 @@ from seqcrf.base.arrays import Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths, expand, open_text
 from seqcrf.crf.attributes import Attributes, Matrix
-from seqcrf.estimator.fields import Items, read_items
+from seqcrf.estimator.fields import Items, read_fields
 from seqcrf.estimator.items import LARGEST_VALUE
 from seqcrf.estimator.names import unfilled
 
@@ -50,7 +50,7 @@ def _sequence(
             )
         labels.append((_ESCAPED.sub(r"\1", label) if "\\" in label else label) or None)
         fields.append(rest)
-    items = read_items(fields)
+    items = read_fields(fields)
     if not (usable := abs(items.values) <= LARGEST_VALUE).all():
         entry = int(usable.argmin())
         (name,) = unfilled(items.words, items.cuts[entry : entry + 2])

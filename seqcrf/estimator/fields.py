@@ -104,7 +104,7 @@ def _read(text: Ints, names: Ints, cuts: Ints, values: Floats, rows: Ints, place
         rows[token] = entry
 
 
-def read_items(lines: list[str]) -> Items:
+def read_fields(lines: list[str]) -> Items:
     """Each line is a token's fields, with no line end. A value that is no number becomes NaN."""
     encoded = "\n".join([*lines, ""]).encode("utf-8", "surrogatepass")
     text = np.frombuffer(encoded, np.uint8)

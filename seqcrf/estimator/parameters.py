@@ -17,7 +17,7 @@ from seqcrf.lbfgs.minimise import MEMORIES
 
 
 @dataclass(frozen=True)
-class Search:
+class Lbfgs:
     num_memories: int = MEMORIES
     linesearch: str = "MoreThuente"  # checked, though one strong-Wolfe search serves for all
 
@@ -28,7 +28,7 @@ class Search:
 
 
 _SETTINGS: dict[str, tuple[Any, ...]] = {
-    "lbfgs": (Penalty, Stopping, Search),
+    "lbfgs": (Penalty, Stopping, Lbfgs),
     "l2sgd": (Sgd,),
     "ap": (Perceptron,),
     "pa": (PassiveAggressive,),
@@ -105,7 +105,7 @@ def number(name: str, value: Any, whole: bool = False) -> Any:
 
 
 def settings_of(parameters: Parameters) -> list[Any]:
-    """The algorithm's settings: (Penalty, Stopping, Search) for lbfgs, else an online trainer's."""
+    """The algorithm's settings: (Penalty, Stopping, Lbfgs) for lbfgs, else an online trainer's."""
     algorithm = str(parameters.algorithm or "lbfgs").lower()
     algorithm = _LONG_NAMES.get(algorithm, algorithm)
     if algorithm not in _SETTINGS:

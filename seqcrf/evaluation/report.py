@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from seqcrf.base.tabulation import Bar, Cell, Table, as_text
+from seqcrf.base.tabulation import Cell, ShareBar, Table, as_text
 from seqcrf.evaluation import measures
 from seqcrf.evaluation.bootstrap import RESAMPLES, Interval, intervals
 from seqcrf.evaluation.calibration import Calibration, calibration
@@ -111,7 +111,9 @@ class Report:
 
     def _kinds_table(self) -> Table:
         counts = sorted(self.error_counts.items(), key=lambda pair: -pair[1])
-        rows: list[list[Cell]] = [[kind, n, Bar(n / (counts[0][1] or 1))] for kind, n in counts]
+        rows: list[list[Cell]] = [
+            [kind, n, ShareBar(n / (counts[0][1] or 1))] for kind, n in counts
+        ]
         return Table("Errors", ("kind", "count", ""), rows)
 
     def _confusion_table(self) -> Table:
@@ -122,7 +124,7 @@ class Report:
         ]
         pairs, kinds = Counter(each[:2] for each in confused), Counter(confused)
         rows: list[list[Cell]] = [
-            [*labels, count, Bar(count / max(pairs.values())), kinds[*labels, WRONG_LABEL]]
+            [*labels, count, ShareBar(count / max(pairs.values())), kinds[*labels, WRONG_LABEL]]
             for labels, count in pairs.most_common(_ROWS)
         ]
         columns = ("gold", "predicted", "count", "", "at the same offsets")

@@ -16,7 +16,7 @@ from seqcrf.base.files import open_bytes
 from seqcrf.formats.brat_conf import NOT_IN_LABEL
 from seqcrf.formats.common.fragments import Fragments, Unclaimed, spans_of
 from seqcrf.formats.common.offsets import Place, by_quotes
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.formats.common.standoff import Rows, read_together
 from seqcrf.formats.common.target import LINE_BREAKS, Losses
 from seqcrf.text.document import Document
@@ -45,7 +45,7 @@ def _annotate(source: Source, document: Document, rows: Rows) -> None:
     found = [(number, _MENTION.fullmatch(_BLANKS.sub(" ", row)), row) for number, row in rows]
     for number, is_mention, row in found:
         if not (is_mention or _OTHER_ROW.match(row)):
-            message = f"{shown(row)} is not a brat row; write T1, a tab, and Label START END"
+            message = f"{excerpt(row)} is not a brat row; write T1, a tab, and Label START END"
             raise Flaw(message, number)
     spans: dict[str, list[Span]] = {}
     mentions: dict[int, list[Any]] = {}

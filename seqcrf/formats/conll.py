@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import IO
 
-from seqcrf.formats.common.conll_layout import DOCSTART, SAMPLE_ROWS, Layout, tidied
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.conll_layout import DOCSTART, SAMPLE_ROWS, ConllLayout, plain_row
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.formats.common.tagset import TagSet
 from seqcrf.formats.common.target import Losses
 from seqcrf.formats.common.tokens import sentences_of, tags_of, words_of
@@ -18,7 +18,7 @@ Block = tuple[int, list[str]]  # a run of lines with no blank one, and the first
 
 
 def read(source: Source) -> Iterator[Document]:
-    layout = Layout(source.head_lines())
+    layout = ConllLayout(source.head_lines())
     if layout.tags_misplaced:
         raise source.error("the entity tags are not in the last column; move them there")
     if layout.words_misplaced:
@@ -34,7 +34,7 @@ def _blocks(source: Source) -> Iterator[Block]:
     size = 0
     for number, line in chain(source.lines(), [(0, "")]):
         if line[:1] in '"- \t':
-            line = tidied(line)
+            line = plain_row(line)
         if line and not line.isspace() and line != DOCSTART:
             if not lines:
                 first, size = number, 0
@@ -50,7 +50,7 @@ def _blocks(source: Source) -> Iterator[Block]:
             yield number, [DOCSTART]
 
 
-def _records(source: Source, layout: Layout) -> Iterator[list[Block]]:
+def _records(source: Source, layout: ConllLayout) -> Iterator[list[Block]]:
     """The sentences of each document, each with the comments before it."""
     blocks: list[Block] = []
     grouped, has_rows, at_top, size = layout.has_documents, False, True, 0
@@ -77,7 +77,7 @@ def _records(source: Source, layout: Layout) -> Iterator[list[Block]]:
         yield blocks
 
 
-def _rows(block: Block, layout: Layout) -> tuple[list[list[str]], Sequence[int], list[str]]:
+def _rows(block: Block, layout: ConllLayout) -> tuple[list[list[str]], Sequence[int], list[str]]:
     """A sentence's rows, their line numbers, and its comments."""
     first, lines = block
     rows = list(map(str.split, lines))
@@ -92,7 +92,7 @@ def _rows(block: Block, layout: Layout) -> tuple[list[list[str]], Sequence[int],
             numbers.append(number)
         elif not (line[0].isspace() and line.strip() == "O"):  # a token that is only a space
             raise Flaw(
-                f"{shown(line)} does not have the {layout.width} columns that this file needs; "
+                f"{excerpt(line)} does not have the {layout.width} columns that this file needs; "
                 "give each token a line, with tabs or spaces between columns and its tag last",
                 number,
             )
@@ -108,7 +108,7 @@ def _lay_out(sentences: Iterable[Sequence[str]]) -> tuple[str, list[Sentence]]:
     return "\n".join(lines), offsets
 
 
-def _document(name: str, blocks: list[Block], layout: Layout) -> Document:
+def _document(name: str, blocks: list[Block], layout: ConllLayout) -> Document:
     tables: list[list[tuple[str, ...]]] = []
     lines = []
     comments: list[list[int | str]] = []

@@ -11,7 +11,7 @@ from itertools import chain, islice, pairwise
 from operator import add
 from typing import IO
 
-from seqcrf.formats.common.source import BLOCK, Flaw, Source, shown
+from seqcrf.formats.common.source import BLOCK, Flaw, Source, excerpt
 from seqcrf.formats.common.tagset import TagSet
 from seqcrf.formats.common.target import Losses
 from seqcrf.formats.common.tokens import RESPACED, sentences_of, tags_of
@@ -74,7 +74,7 @@ def _cells(line: str, number: int | None = None) -> list[str]:
     if len(cells := line.split("\t")) != 10:
         cells = line.split()
     if len(cells) != 10 or not _is_row_id(cells[_ID]) or not cells[_FORM].strip():
-        raise Flaw(f"{shown(line)} is not a word's ten columns; separate them with tabs", number)
+        raise Flaw(f"{excerpt(line)} is not a word's ten columns; separate them with tabs", number)
     return cells
 
 

@@ -75,7 +75,7 @@ def _guarded(value: Any) -> Any:
     """A leading apostrophe stops a spreadsheet from running a cell."""
     if value is None or isinstance(value, (int, float)):
         return "" if value is None else value
-    text = value if isinstance(value, str) else tables.as_text(value)
+    text = value if isinstance(value, str) else tables.cell_text(value)
     return "'" + text if _FORMULA.match(text) else text
 
 

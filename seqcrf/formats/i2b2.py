@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from itertools import accumulate, chain
 
 from seqcrf.formats.common.mentions import mention
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.formats.common.standoff import Rows, read_together
 from seqcrf.formats.common.target import Losses
 from seqcrf.formats.common.tokens import EMPTY, WIDENED, sentences_of, touched, words_of
@@ -47,7 +47,7 @@ def _annotate(source: Source, document: Document, rows: Rows) -> None:
     for number, row in rows:
         found = _CONCEPT.fullmatch(row.strip())
         if not found:
-            message = f'{shown(row)} is not a concept; write c="fall" 4:7 4:7||t="problem"'
+            message = f'{excerpt(row)} is not a concept; write c="fall" 4:7 4:7||t="problem"'
             raise Flaw(message, number)
         tokens = []
         for line, token in map(int, found.group(2, 3)), map(int, found.group(4, 5)):

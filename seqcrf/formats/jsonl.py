@@ -7,7 +7,7 @@ from typing import IO, Any
 from seqcrf.formats import label_studio
 from seqcrf.formats.common import meta
 from seqcrf.formats.common.shapes import expect, is_spread_over_lines, json_values, values_in
-from seqcrf.formats.common.source import FilledLine, Flaw, Source, shown
+from seqcrf.formats.common.source import FilledLine, Flaw, Source, excerpt
 from seqcrf.formats.common.span_lists import SpanReader, is_declined, key_among, to_item
 from seqcrf.formats.common.target import Losses, free_name
 from seqcrf.text.document import Document, Sentence
@@ -61,7 +61,7 @@ def _named_document(record: Any, *more: Any) -> Document:
         return _document(record, *more)
     except Flaw as flaw:
         if isinstance(record, dict) and (task := label_studio.task_number(record)) is not None:
-            raise Flaw(f"task {shown(task)}: {flaw.message}", flaw.line) from None
+            raise Flaw(f"task {excerpt(task)}: {flaw.message}", flaw.line) from None
         raise
 
 
@@ -73,7 +73,7 @@ def _document(record: Any, default_id: str, source: Source, spans: SpanReader) -
         annotated = not label_studio.awaits_annotation(fields)
     text_key = _key(fields, reading.text_column, "--text-column", ("text", "data"))
     if text_key is None:
-        keys = shown(list(fields))
+        keys = excerpt(list(fields))
         raise Flaw(f'no "text" among the keys {keys}; name the right one with --text-column')
     text = expect(fields.pop(text_key), str, f'"{text_key}"')
     id_key = _key(fields, reading.id_column, "--id-column", ("id",))
@@ -95,7 +95,7 @@ def _key(
 ) -> str | None:
     found = key_among(fields, (given, given.strip().lower()) if given else usual)
     if given and found is None:
-        raise Flaw(f'no "{given}" among the keys {shown(list(fields))}; check {option}')
+        raise Flaw(f'no "{given}" among the keys {excerpt(list(fields))}; check {option}')
     return found
 
 

@@ -62,7 +62,7 @@ def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None
         with parquet.ParquetWriter(out, schema) as writer:
             while batch := list(islice(rows, _ROWS_WRITTEN)):
                 columns = [
-                    [v if v is None or name in _NUMBERS else tables.as_text(v) for v in values]
+                    [v if v is None or name in _NUMBERS else tables.cell_text(v) for v in values]
                     for name, values in zip(header, zip(*batch, strict=True), strict=True)
                 ]
                 writer.write_table(arrow.table(columns, schema=schema))

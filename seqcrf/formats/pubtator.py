@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import IO
 
 from seqcrf.formats.common.mentions import mention, offset, same_words
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
 
@@ -76,7 +76,7 @@ def _document(lines: Lines) -> Document:
 def _exactly(lines: Lines) -> Document:
     title = TEXT_LINE.match(lines[0][1])
     if not title or title[2] not in "tT":
-        raise Flaw(f"expected ID|t|title, not {shown(lines[0][1])}; mend or add the title line")
+        raise Flaw(f"expected ID|t|title, not {excerpt(lines[0][1])}; mend or add the title line")
     document = Document(title[1], lines[0][1][title.end() :])
     document.meta["title_end"] = len(document.text)
     abstract = TEXT_LINE.match(lines[1][1]) if len(lines) > 1 else None
@@ -88,7 +88,7 @@ def _exactly(lines: Lines) -> Document:
             cells = _split_at_spaces(line, document.text)
         if cells[0].strip() != document.id or len(cells) < 3:
             raise Flaw(
-                f"expected a tab-separated row of document {document.id}, not {shown(line)}; "
+                f"expected a tab-separated row of document {document.id}, not {excerpt(line)}; "
                 "mend it, or move it to its own document",
                 number,
             )

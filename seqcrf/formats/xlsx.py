@@ -33,7 +33,7 @@ def _rows(source: Source) -> Iterator[Any]:
         for sheet in sorted(book.worksheets, key=lambda each: each.sheet_state != "visible"):
             rows = _cells(sheet)
             first = list(islice(rows, headers.ROWS_ABOVE))
-            names = [[tables.as_text(_value(cell)).strip() for cell in row] for _, row in first]
+            names = [[tables.cell_text(_value(cell)).strip() for cell in row] for _, row in first]
             if not any(map(any, names)):
                 continue
             at = headers.header_row(names, source.reading)
@@ -102,7 +102,7 @@ def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None
     def cell(value: Any, name: str) -> Any:
         if value is None or (isinstance(value, int | float) and abs(value) < 1e15):  # 15 digits
             return value
-        text = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", tables.as_text(value))
+        text = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", tables.cell_text(value))
         if len(text.encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
             limit = f"the {_MOST_CHARACTERS:,} characters that a cell can hold"
             raise InputError(f"document {name!r} has more than {limit}; write .csv or .parquet")

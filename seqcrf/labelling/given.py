@@ -13,7 +13,7 @@ from seqcrf.text.document import Document
 Given = Paths | Iterable[Document]
 
 
-def documents_of(given: Given, **reading: Any) -> list[Document]:
+def as_documents(given: Given, **reading: Any) -> list[Document]:
     items = listed(given)
     if all(isinstance(item, Document) for item in items):
         return items

@@ -11,7 +11,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.evaluation.grouping import copies, groups
 from seqcrf.labelling import ranking
-from seqcrf.labelling.given import Given, documents_of
+from seqcrf.labelling.given import Given, as_documents
 from seqcrf.model.loading import load
 from seqcrf.model.tagger import Model
 from seqcrf.native.inputs import whole_number
@@ -44,13 +44,13 @@ def select(
     """
     n = whole_number(n, "n", 1)
     model = model if isinstance(model, Model) else load(model)
-    offered, done = documents_of(pool, **reading), documents_of(labelled)
+    offered, done = as_documents(pool, **reading), as_documents(labelled)
     done = list(compress(done, gold.is_used(done)))
     if 0 < (count := sum(each.annotated for each in offered)) < len(offered):
         _warn("Passed over: %d of %d documents, that are annotated already.", count, len(offered))
         done += [each for each in offered if each.annotated]
     # A format such as brat keeps no patient, but the pool's copy of the note may.
-    tested = documents_of(held_out)
+    tested = as_documents(held_out)
     tested += compress(offered, _is_among(offered, tested))
     offered = list(compress(offered, ~_is_among(offered, done)))
     offered = _sample([each for each in offered if each.text.strip()], n)

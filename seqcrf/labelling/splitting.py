@@ -17,7 +17,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.evaluation.grouping import groups
 from seqcrf.formats.common.patients import patient_columns, values_of
 from seqcrf.formats.dispatch.table import FORMATS
-from seqcrf.labelling.given import Given, documents_of
+from seqcrf.labelling.given import Given, as_documents
 from seqcrf.native.inputs import whole_number
 from seqcrf.text import gold
 from seqcrf.text.document import Document
@@ -76,7 +76,7 @@ def split(
     if not all(isinstance(each, Real) and each >= 0 for each in (dev, test)) or dev + test >= 1:
         raise InputError(f"dev is {dev!r} and test {test!r}; give shares that sum to less than 1")
     random = np.random.default_rng(whole_number(seed, "seed", 0))
-    everything = documents_of(corpus, **reading)
+    everything = as_documents(corpus, **reading)
     documents = list(compress(everything, gold.is_used(everything)))
     if left := len(everything) - len(documents):
         _warn("Left out: %d of %d documents, that nobody has annotated.", left, len(everything))

@@ -22,14 +22,14 @@ from seqcrf.base.progress import counted
 from seqcrf.formats import Losses, Reading
 from seqcrf.formats.common import receipts
 from seqcrf.formats.common.receipts import Receipt, Receipts, checksum_of
-from seqcrf.formats.common.source import OnError, report
+from seqcrf.formats.common.source import OnError, pass_or_raise
 from seqcrf.formats.dispatch import listing
-from seqcrf.formats.dispatch.reading import checked, read_file, say_left_out
+from seqcrf.formats.dispatch.reading import checked_reading, read_file, say_left_out
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.formats.dispatch.writing import write_stream
 from seqcrf.model import saving
 from seqcrf.model.loading import load
-from seqcrf.model.streaming import Tagger
+from seqcrf.model.streaming import DocumentTagger
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
 from seqcrf.native.processes import FEWEST_ITEMS, spread
@@ -91,7 +91,10 @@ def tag_files(
     """
     if to not in FORMATS or not FORMATS[to].write:
         raise InputError(f"{to} cannot be written as a file for each input; use jsonl, and convert")
-    reading, folder = checked(Reading(format, encoding, text_column, id_column)), Path(folder)
+    reading, folder = (
+        checked_reading(Reading(format, encoding, text_column, id_column)),
+        Path(folder),
+    )
     model = model if isinstance(model, Model) else load(model)
     if scheduler is not None:  # its workers have their own working folders, and share the cores
         inputs = [Path(path).absolute() for path in files.each_of(inputs)]
@@ -101,7 +104,9 @@ def tag_files(
     tagging = Tagging.of(**options)
     asked = vars(reading), to, n_best, tagging.recipe()
     recipe = checksum(code_checksum(), saving.to_tree(model), *asked)
-    work = _BatchTagger(Tagger(model, tagging, n_best), recipe, folder, reading, to, threads)
+    work = _BatchTagger(
+        DocumentTagger(model, tagging, n_best), recipe, folder, reading, to, threads
+    )
     results: Generator[list[_Outcome], None, None]
     if scheduler is None and sum(map(len, batches)) > 2 * len(batches) >= 2 * FEWEST_ITEMS:
         results = spread(replace(work, threads=1), batches, threads)
@@ -126,7 +131,7 @@ def _tallied(outcomes: Iterable[_Outcome], folder: Path, on_error: OnError | Non
             latest.append(outcome.receipt)
             tally.losses.update(outcome.receipt["losses"])
         for error in outcome.errors:
-            report(error, on_error)
+            pass_or_raise(error, on_error)
     Receipts(folder).settle(latest)
     say_left_out(left_out)
     return tally
@@ -171,7 +176,7 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
 
 @dataclass(frozen=True)
 class _BatchTagger:
-    tagger: Tagger
+    tagger: DocumentTagger
     recipe: str  # a checksum of all that an output depends on besides its input
     folder: Path
     reading: Reading

@@ -14,7 +14,7 @@ from seqcrf.formats import Losses, Reading
 from seqcrf.formats.common.source import OnError
 from seqcrf.formats.dispatch import listing
 from seqcrf.formats.dispatch.parts import Part, parts
-from seqcrf.formats.dispatch.reading import checked, say_left_out
+from seqcrf.formats.dispatch.reading import checked_reading, say_left_out
 from seqcrf.formats.dispatch.writing import Destination, write_stream
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
@@ -23,7 +23,7 @@ from seqcrf.text.document import Document
 
 
 @dataclass(frozen=True)
-class Tagger:
+class DocumentTagger:
     """A model, with what it has been asked for."""
 
     model: Model
@@ -53,7 +53,7 @@ class _Done:
 
 
 def tag_into(
-    tagger: Tagger,
+    tagger: DocumentTagger,
     inputs: files.Paths,
     reading: Reading,
     destination: Destination,
@@ -87,7 +87,7 @@ def tag_into(
                     bar.update(count := count + done.count)
         say_left_out(left_out)
 
-    cut = parts(listing.inputs(inputs), checked(reading), left_out)
+    cut = parts(listing.inputs(inputs), checked_reading(reading), left_out)
     with closing(spread(work, cut, threads)) as working:
         results, failed = reported(working), False
         for first in results:

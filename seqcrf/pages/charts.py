@@ -50,7 +50,7 @@ def _name_rows(axes: Any, names: Sequence[str]) -> None:
     axes.grid(axis="x")
 
 
-def ranges(
+def interval_plot(
     what: str,
     names: Sequence[str],
     values: Sequence[float],

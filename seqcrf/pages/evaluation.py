@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from seqcrf.base.tabulation import Bar, Table
+from seqcrf.base.tabulation import ShareBar, Table
 from seqcrf.evaluation.error_analysis import CONTEXT, KINDS, WRONG_ATTRIBUTE, Error, commonest
 from seqcrf.evaluation.report import Report
 from seqcrf.pages import charts
@@ -62,7 +62,7 @@ def _by_label(report: Report) -> Table:
     """The commonest first, with a bar for each F1."""
     plain = report.exact.table("By label")
     labels = sorted(report.exact.by_label.items(), key=lambda pair: -pair[1].gold)
-    rows = [[label, *counts.cells, Bar(counts.f1)] for label, counts in labels]
+    rows = [[label, *counts.cells, ShareBar(counts.f1)] for label, counts in labels]
     return replace(plain, columns=[*plain.columns, "F1"], rows=rows)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from seqcrf.base.tabulation import Bar, Cell, Table, shown
+from seqcrf.base.tabulation import Cell, ShareBar, Table, shown
 from seqcrf.text.markup import escape
 
 
@@ -32,7 +32,7 @@ def grid(
 
 
 def _cell(cell: Cell) -> str:
-    if isinstance(cell, Bar):
+    if isinstance(cell, ShareBar):
         return f'<span class="bar" style="width:{7 * cell.share:.2f}rem"></span>'
     return escape(shown(cell))
 

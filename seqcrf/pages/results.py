@@ -42,11 +42,13 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     names, f1s = [each.system.name for each in results], [each.scores.f1 for each in results]
     scores, *rest = comparison.tables()
     yield table(scores)
-    yield charts.ranges("F1, with 95% interval", names, f1s, [r.interval for r in results], f1s[0])
+    yield charts.interval_plot(
+        "F1, with 95% interval", names, f1s, [r.interval for r in results], f1s[0]
+    )
     if changes:
         yield table(rest.pop(0))
         what, intervals = "F1 change, with 95% interval", [c.bootstrap.interval for c in changes]
-        yield charts.ranges(what, names[1:], [change.f1 for change in changes], intervals, 0)
+        yield charts.interval_plot(what, names[1:], [change.f1 for change in changes], intervals, 0)
     yield from map(table, rest)
 
 

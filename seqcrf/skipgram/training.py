@@ -45,7 +45,7 @@ class Fit:
     losses: list[float]  # by epoch: the mean of -log p(centre | context), each before its step
 
 
-class Batch(NamedTuple):
+class TextBatch(NamedTuple):
     part: slice
     first_rate: float
     last_rate: float
@@ -87,7 +87,7 @@ class Trainer:
         for work in self._workspaces:
             self._idle.put(work)
 
-    def batches(self, tokens: int, size: int, epoch: int) -> Iterator[Batch]:
+    def batches(self, tokens: int, size: int, epoch: int) -> Iterator[TextBatch]:
         fall = self._settings.rate / (self._settings.epochs * tokens)
         to_come = (self._settings.epochs - epoch) * tokens
         starts = np.arange(0, tokens, size)
@@ -96,12 +96,12 @@ class Trainer:
         for start in starts.tolist():
             length = min(size, tokens - start)
             seed = int(self._random.integers(2**63))
-            yield Batch(
+            yield TextBatch(
                 slice(start, start + length), fall * to_come, fall * (to_come - length), seed
             )
             to_come -= length
 
-    def learn(self, text: Text, batch: Batch) -> tuple[float, int]:
+    def learn(self, text: Text, batch: TextBatch) -> tuple[float, int]:
         """Train on one batch. Returns its summed loss, and the number of pairs."""
         window = int(self._settings.window)
         margin = min(_MARGIN * window, BATCH)

@@ -36,7 +36,7 @@ class Wording(NamedTuple):
     follows: str = ""  # the mention before it, if this one is in brackets just after that
 
 
-class Lookup(NamedTuple):
+class LookedUp(NamedTuple):
     """All that is known of a mention's text apart from its document."""
 
     phrase: Phrase
@@ -70,11 +70,11 @@ def wordings(batch: Batch, first: Ints, last: Ints, texts: list[str]) -> list[st
     return found
 
 
-def looked_up(text: str, found: Found, terminology: Terminology) -> Lookup:
+def looked_up(text: str, found: Found, terminology: Terminology) -> LookedUp:
     phrase, candidates = found
     size, word = len("".join(phrase)), text.rpartition(" ")[2]
     if size > _LONGEST_SHORT_FORM:
-        return Lookup(phrase, candidates, False, _named(candidates))
+        return LookedUp(phrase, candidates, False, _named(candidates))
     capitals, letters = sum(map(str.isupper, word)), max(size, sum(map(str.isupper, word)))
     everyday = word.lower() in EVERYDAY and capitals < 2
     short = capitals >= 2 or size <= 2
@@ -90,7 +90,7 @@ def looked_up(text: str, found: Found, terminology: Terminology) -> Lookup:
         judged.append(each)
     judged.sort(key=by_score)
     short |= size <= ACRONYM_LETTERS and not everyday and not _named(judged)
-    return Lookup(phrase, judged, short, None if short else _named(judged))
+    return LookedUp(phrase, judged, short, None if short else _named(judged))
 
 
 def _named(candidates: list[Candidate]) -> tuple[int, ...] | None:
@@ -103,18 +103,18 @@ def _named(candidates: list[Candidate]) -> tuple[int, ...] | None:
 class Context:
     """The mentions of one document, for one terminology."""
 
-    def __init__(self, mentions: Iterable[Lookup], terminology: Terminology) -> None:
+    def __init__(self, mentions: Iterable[LookedUp], terminology: Terminology) -> None:
         self._terminology, self._weights = terminology, terminology.weights
         self._named = {each.sure: each for each in mentions if each.sure}
 
-    def bears_on(self, own: Lookup) -> bool:
+    def bears_on(self, own: LookedUp) -> bool:
         """Whether the other mentions can change its ranking."""
         if own.sure and len(own.candidates) == 1:
             return False
         return own.short or any(each.concept in self._named for each in own.candidates)
 
     def candidates(
-        self, own: Lookup, written: Lookup | None, follows: Lookup | None
+        self, own: LookedUp, written: LookedUp | None, follows: LookedUp | None
     ) -> list[Candidate]:
         """`own.candidates` itself, if the document has nothing to add. Otherwise the best first."""
         changes: dict[tuple[int, ...], dict[str, float]] = {}
@@ -140,7 +140,7 @@ class Context:
         added = [each for each in added if each.concept not in known]
         return sorted(found + added, key=by_score)
 
-    def _only_as_short_form(self, written: Lookup) -> list[Candidate]:
+    def _only_as_short_form(self, written: LookedUp) -> list[Candidate]:
         """A list may have "COPD" and never spell it out. No definition can then contradict it."""
         short, terminology = "".join(written.phrase), self._terminology
         return [
@@ -149,7 +149,7 @@ class Context:
             if each.features[_SAME] and not terminology.spells_out(each.concept[0], short)
         ]
 
-    def _abbreviated(self, own: Lookup, follows: Lookup | None) -> list[Candidate]:
+    def _abbreviated(self, own: LookedUp, follows: LookedUp | None) -> list[Candidate]:
         """The concepts of the mentions that a short form with no definition may stand for."""
         short, found = "".join(own.phrase), []
         for other in {

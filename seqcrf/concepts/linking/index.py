@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from seqcrf.base.arrays import Bools, Floats, Ints, bounds_of, owners_of, ranges
 from seqcrf.concepts.linking.phrases import IGNORED, LINKING_WORDS, Phrase
-from seqcrf.concepts.linking.words import Words, best_in_rows, flags, hashes, is_marker, sums
+from seqcrf.concepts.linking.words import Thesaurus, best_in_rows, flags, hashes, is_marker, sums
 from seqcrf.lexicons.names import Names
 from seqcrf.native.tables import KeyTable, StringTable, packed
 
@@ -121,8 +121,8 @@ class Index:
         return Near(phrase, name, likeness)
 
     @cached_property
-    def _words(self) -> Words:
-        return Words(self.vocabulary, self.names, self._hashes)
+    def _words(self) -> Thesaurus:
+        return Thesaurus(self.vocabulary, self.names, self._hashes)
 
     @cached_property
     def _postings(self) -> csr_array:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from seqcrf.concepts.linking.context import Context, Lookup, Wording, looked_up, wordings
+from seqcrf.concepts.linking.context import Context, LookedUp, Wording, looked_up, wordings
 from seqcrf.concepts.linking.phrases import plain
 from seqcrf.concepts.linking.ranking import Candidate, probabilities
 from seqcrf.concepts.linking.search import Search
@@ -35,7 +35,7 @@ class Ranker:
 
     def __init__(self, terminology: Terminology, search: Search) -> None:
         self.terminology, self._search = terminology, search
-        self._cache: dict[str, tuple[Lookup, Link]] = {}
+        self._cache: dict[str, tuple[LookedUp, Link]] = {}
         self._spelt: dict[str, list[str]] = {}
         self._named: dict[tuple[int, ...], tuple[str, str | None]] = {}
         learnt = terminology.examples >= _LEARNT
@@ -49,7 +49,7 @@ class Ranker:
             self._named[concept] = terminology.identifier(concept), terminology.name(concept)
         return Link(*self._named[concept], chance)
 
-    def _looked_up(self, texts: set[str]) -> dict[str, tuple[Lookup, Link]]:
+    def _looked_up(self, texts: set[str]) -> dict[str, tuple[LookedUp, Link]]:
         if len(self._cache) > _MOST_CACHED:
             self._cache, self._spelt = {}, {}
         cache = self._cache
@@ -85,7 +85,7 @@ class Ranker:
             yield own
 
 
-class Verdicts(NamedTuple):
+class Rankings(NamedTuple):
     """What one terminology makes of the mentions of one document that it may code."""
 
     ranker: Ranker
@@ -109,7 +109,7 @@ class Linker:
                 if terminology.lexicon.has_identifiers and (groups := terminology.fits.get(label)):
                     self._kinds.setdefault((number, tuple(groups)), set()).add(kind)
 
-    def verdicts(self, batch: Batch, mentions: Mentions, spans: list[Span]) -> Iterator[Verdicts]:
+    def rankings(self, batch: Batch, mentions: Mentions, spans: list[Span]) -> Iterator[Rankings]:
         tokens, kinds = batch.tokens, mentions.kinds.tolist()
         edges = tokens.starts[mentions.first].tolist(), tokens.ends[mentions.last - 1].tolist()
         texts = [
@@ -128,11 +128,11 @@ class Linker:
             places = [[at for at in range(a, b) if kinds[at] in fitting] for a, b in cuts]
             documents = [list(map(worded.__getitem__, each)) for each in places]
             for own, words, found in zip(places, documents, ranker.ranked(documents), strict=True):
-                yield Verdicts(ranker, own, words, found)
+                yield Rankings(ranker, own, words, found)
 
     def __call__(self, batch: Batch, mentions: Mentions, spans: list[Span]) -> None:
         links: dict[int, Link] = {}
-        for _, places, words, found in self.verdicts(batch, mentions, spans):
+        for _, places, words, found in self.rankings(batch, mentions, spans):
             for at, each in zip(places, words, strict=True):
                 link, earlier = found[each][1], links.get(at, NO_LINK).confidence
                 if earlier is None or (link.confidence or 0) > earlier + _BETTER:

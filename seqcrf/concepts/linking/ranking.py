@@ -12,7 +12,7 @@ from seqcrf.base.settings import Stopping
 from seqcrf.lbfgs import minimise
 
 # Each feature's weight until it is learnt. The first are `index.LIKENESS`, of the best name.
-USUAL = {
+USUAL_WEIGHTS = {
     "same words": -0.3,
     "same order": 1.5,
     "similarity": 4.0,
@@ -43,8 +43,8 @@ USUAL = {
     "short form with no evidence": -30.0,
 }
 # A large terminology would list "hay fever" if it were no fever. A short one might not.
-FOR_FEW_CONCEPTS = USUAL | {"weightiest word unmatched in mention": -3.0}
-FEATURES = {name: at for at, name in enumerate(USUAL)}
+FOR_FEW_CONCEPTS = USUAL_WEIGHTS | {"weightiest word unmatched in mention": -3.0}
+FEATURES = {name: at for at, name in enumerate(USUAL_WEIGHTS)}
 UNSUPPORTED = FEATURES["short form with no evidence"]  # its weight is never learnt
 _SUREST = 100  # a score
 _PENALTY = 0.5  # on the squared distance from the weights that learning starts with

@@ -14,7 +14,7 @@ from seqcrf.base.archive import (
     checked_value,
 )
 from seqcrf.base.arrays import bounds_of
-from seqcrf.concepts.linking.ranking import USUAL
+from seqcrf.concepts.linking.ranking import USUAL_WEIGHTS
 from seqcrf.concepts.linking.terminology import Memory, Remembered, Terminology
 from seqcrf.lexicons.lexicon import Lexicon
 
@@ -56,7 +56,7 @@ def from_tree(tree: Tree, lexicons: Sequence[Lexicon]) -> Terminology:
         lexicon,
         {label: own.nonzero()[0].tolist() for label, own in zip(labels, fits, strict=True)},
         _memory(tree, len(lexicon.identifiers.bounds) - 1),
-        checked(tree["weights"], np.float64, (len(USUAL),), -1e3, 1e3),
+        checked(tree["weights"], np.float64, (len(USUAL_WEIGHTS),), -1e3, 1e3),
         checked_value(tree["examples"], int),
         checked_value(tree["listed"], bool),
     )

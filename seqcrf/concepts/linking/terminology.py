@@ -11,7 +11,7 @@ import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, bounds_of
 from seqcrf.concepts.linking.phrases import IGNORED, QUALIFIERS, Phrase, abbreviates, plain
-from seqcrf.concepts.linking.ranking import FOR_FEW_CONCEPTS, USUAL
+from seqcrf.concepts.linking.ranking import FOR_FEW_CONCEPTS, USUAL_WEIGHTS
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.names import Names
 from seqcrf.lexicons.source import EXACT
@@ -51,7 +51,7 @@ class Terminology:
 
     def __post_init__(self) -> None:
         if not len(self.weights):
-            usual = USUAL if self.entries > SHORT_LIST else FOR_FEW_CONCEPTS
+            usual = USUAL_WEIGHTS if self.entries > SHORT_LIST else FOR_FEW_CONCEPTS
             self.weights = np.array(list(usual.values()))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -120,7 +120,7 @@ def _variation(names: Names, word_hashes: Ints) -> tuple[Floats, csr_array]:
     return optional, csr_array((values, (rows, columns)), (size, size))
 
 
-class Words:
+class Thesaurus:
     """Arrays have a place for each word of the vocabulary, and last one for any other word."""
 
     def __init__(self, vocabulary: StringTable, names: Names, word_hashes: Ints) -> None:

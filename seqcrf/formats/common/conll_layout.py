@@ -21,7 +21,7 @@ _PARTS_OF_SPEECH = re.compile(
 )
 
 
-def tidied(line: str) -> str:
+def plain_row(line: str) -> str:
     """A row without the quotes that a spreadsheet puts around every cell."""
     if line.startswith('"') and _ALL_QUOTED.fullmatch(line):
         line = line[1:-1].replace('"\t"', "\t").replace('""', '"')
@@ -30,7 +30,7 @@ def tidied(line: str) -> str:
 
 
 def _sample(lines: list[str]) -> list[str]:
-    rows = (line.strip(" \t") for line in map(tidied, lines) if line.strip())
+    rows = (line.strip(" \t") for line in map(plain_row, lines) if line.strip())
     return list(islice((row for row in rows if not row.startswith(("#", DOCSTART))), SAMPLE_ROWS))
 
 
@@ -70,7 +70,7 @@ def _holds_words(column: Sequence[str]) -> bool:
 def recognises(lines: list[str]) -> bool:
     """Whether most lines are rows with real tags."""
     lines = lines[:1000]
-    if DOCSTART in "".join(lines).upper() and DOCSTART in map(tidied, lines):
+    if DOCSTART in "".join(lines).upper() and DOCSTART in map(plain_row, lines):
         return True
     widths = [len(cells) for cells in map(str.split, lines) if cells and cells[0][0] != "#"]
     if not widths or widths.count(sorted(widths)[len(widths) // 2]) * 2 <= len(widths):
@@ -95,7 +95,7 @@ def has_short_cells(lines: list[str]) -> bool:
     return sum(len(row.split()) <= row.count("\t") + 1 for row in rows) * 2 >= len(rows)
 
 
-class Layout:
+class ConllLayout:
     """A file's columns and tags, judged once from its first lines."""
 
     def __init__(self, lines: list[str]) -> None:
@@ -104,7 +104,7 @@ class Layout:
         rows = list(filter(None, map(self.cells, sample)))
         last = [row[-1] for row in rows]
         self.seen, self.tags = set(last), TagSet(last if self.width > 1 else [])
-        self.has_documents = DOCSTART in map(tidied, lines)
+        self.has_documents = DOCSTART in map(plain_row, lines)
         self.tags_misplaced = self.tags.per_token and any(
             _holds_entity_tags(column, len(rows)) for column in zip(*rows, strict=True)
         )

@@ -2,7 +2,7 @@
 
 from unicodedata import name, normalize
 
-from seqcrf.formats.common.source import Flaw, shown
+from seqcrf.formats.common.source import Flaw, excerpt
 from seqcrf.text.span import Span
 
 _GREEK = {code: name(chr(code)).split()[-1].lower() for code in range(ord("α"), ord("ω") + 1)}
@@ -11,7 +11,7 @@ _GREEK = {code: name(chr(code)).split()[-1].lower() for code in range(ord("α"),
 def offset(cell: str, line: int | None = None) -> int:
     digits = cell.strip()
     if not (digits.isdecimal() and len(cell) < 20):
-        raise Flaw(f"{shown(cell)} is not an offset; give a whole number from 0", line)
+        raise Flaw(f"{excerpt(cell)} is not an offset; give a whole number from 0", line)
     return int(digits)
 
 
@@ -41,7 +41,7 @@ def check_quoted(found: str, quoted: str | None, places: list[list[int]], line: 
     if quoted and not same_words(found, quoted):
         offsets = ";".join(f"{start}-{end}" for start, end in places)
         raise Flaw(
-            f"offsets {offsets} hold {shown(found)}, not {shown(quoted)}; correct the offsets "
+            f"offsets {offsets} hold {excerpt(found)}, not {excerpt(quoted)}; correct the offsets "
             "or the words",
             line,
         )
@@ -60,5 +60,5 @@ def mention(
     found, label = text[start:end], label.strip()
     check_quoted(found, quoted, [[start, end]], line)
     if not label:
-        raise Flaw(f"the mention {shown(found)} has no label; give it one", line)
+        raise Flaw(f"the mention {excerpt(found)} has no label; give it one", line)
     return Span(start, end, normalize("NFC", label), found)

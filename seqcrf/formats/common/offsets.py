@@ -11,7 +11,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import NamedTuple
 
-from seqcrf.formats.common.source import Flaw, shown
+from seqcrf.formats.common.source import Flaw, excerpt
 from seqcrf.text.span import Span
 
 Place = Callable[[int], int]  # from an offset in the file to one in the text
@@ -84,8 +84,9 @@ class Counting:
             for one, other in zip(first, readings[way], strict=True):
                 if one != other:
                     raise Flaw(
-                        f"a mention is {shown(one.text)} or {shown(other.text)}, according to how "
-                        'emoji and CRLF are counted; give its words under "text" beside its offsets'
+                        f"a mention is {excerpt(one.text)} or {excerpt(other.text)}, according to "
+                        'how emoji and CRLF are counted; give its words under "text" beside its '
+                        "offsets"
                     )
         return first
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Sequence
 
 from seqcrf.formats.common.headers import plain_names
-from seqcrf.formats.common.tables import as_text
+from seqcrf.formats.common.tables import cell_text
 from seqcrf.text.document import Document
 
 _NAME = re.compile(r"(patient|pat|pt|subject|person)(id|no|num|number|mrn)|patient|mrn|nhsnumber")
@@ -24,7 +24,7 @@ def values_of(documents: Sequence[Document], column: str) -> list[str]:
     wanted = plain_names([column])
     names = sorted({name for name in ["id", *columns(documents)] if plain_names([name]) == wanted})
     rows = ({"id": each.id} | each.meta.get("fields", {}) for each in documents)
-    cells = ("".join(as_text(row.get(name)).strip().casefold() for name in names) for row in rows)
+    cells = ("".join(cell_text(row.get(name)).strip().casefold() for name in names) for row in rows)
     return [cell.lstrip("0") or cell[:1] for cell in cells]
 
 

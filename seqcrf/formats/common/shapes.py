@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import cycle
 from typing import Any
 
-from seqcrf.formats.common.source import Flaw, Source, report, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt, pass_or_raise
 
 _NAMES = {str: "a string", int: "a whole number", list: "a list", dict: "an object"}
 _MAX_DEPTH = 100
@@ -30,11 +30,11 @@ def expect(value: Any, shape: Any, name: str) -> Any:
     is_tuple = type(shape) is tuple
     if kind is not _type_of(shape) or (is_tuple and len(value) != len(shape)):
         wanted = f"a list of {len(shape)}" if is_tuple else _NAMES[_type_of(shape)]
-        raise Flaw(f"{name} is {'null' if value is None else shown(value)}; it must be {wanted}")
+        raise Flaw(f"{name} is {'null' if value is None else excerpt(value)}; it must be {wanted}")
     if type(shape) is dict:
         for key, item in value.items():
             if inner := shape.get(key, shape.get(str)):
-                expect(item, inner, shown(key))
+                expect(item, inner, excerpt(key))
     else:
         for item, inner in zip(value, cycle(shape)):
             expect(item, inner, f"an item of {name}")
@@ -64,10 +64,12 @@ def values_in(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]
                 _check_depth(value)
         except json.JSONDecodeError as error:
             message = f"not valid JSON at column {error.colno} ({error.msg}); mend or remove it"
-            return report(source.error(message, first_line + error.lineno - 1), source.on_error)
+            return pass_or_raise(
+                source.error(message, first_line + error.lineno - 1), source.on_error
+            )
         except (RecursionError, ValueError):
             message = f"JSON nested over {_MAX_DEPTH} deep, or with a huge number; remove it"
-            return report(source.error(message, line), source.on_error)
+            return pass_or_raise(source.error(message, line), source.on_error)
         yield line, value
 
 

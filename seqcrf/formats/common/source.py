@@ -115,7 +115,7 @@ class Source:
             for text in document.text, document.id, *{span.label for span in document.spans}:
                 self.check_unicode(text)
         except Flaw as flaw:
-            report(self.error(flaw.message, flaw.line or line), self.on_error)
+            pass_or_raise(self.error(flaw.message, flaw.line or line), self.on_error)
             return []
         return [document]
 
@@ -132,7 +132,7 @@ def opened(
         yield Source(path, stream, reading, on_error)
 
 
-def report(error: InputError, on_error: OnError | None) -> None:
+def pass_or_raise(error: InputError, on_error: OnError | None) -> None:
     if on_error is None:
         raise error from None
     on_error(error)
@@ -153,7 +153,7 @@ def split_lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def shown(value: object) -> str:
+def excerpt(value: object) -> str:
     """A value as a message quotes it."""
     text = repr(value[:80] if isinstance(value, str) else value)
     return text if len(text) <= 70 else text[:67] + "..."

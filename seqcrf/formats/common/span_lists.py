@@ -7,7 +7,7 @@ from typing import Any
 from seqcrf.formats.common.mentions import mention
 from seqcrf.formats.common.offsets import Counting, Place, by_quotes
 from seqcrf.formats.common.shapes import expect
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.text.span import Span, trimmed
 
 DETAILS = ("confidence", "identifier", "name", "link_confidence", "attributes")
@@ -72,9 +72,9 @@ class SpanReader:
 
     def _items(self, key: str, listed: Any) -> Iterator[dict[str, Any]]:
         if isinstance(listed, dict):  # spaCy's groups of spans
-            groups = expect(listed, {str: list}, shown(key)).values()
+            groups = expect(listed, {str: list}, excerpt(key)).values()
             listed = [item for group in groups for item in group]
-        for item in [] if listed is None else expect(listed, list, shown(key)):
+        for item in [] if listed is None else expect(listed, list, excerpt(key)):
             if isinstance(item, list):
                 self._left_out.add("values after a span's label", len(item[3:]))
                 item = dict(zip(("start", "end", "label"), item, strict=False))
@@ -83,7 +83,7 @@ class SpanReader:
                 self._left_out.add('spans whose "answer" is "reject" or "ignore"')
                 continue
             for other in sorted(item.keys() - _UNDERSTOOD):
-                self._left_out.add(f"spans' {shown(other)}", item[other] not in (None, ""))
+                self._left_out.add(f"spans' {excerpt(other)}", item[other] not in (None, ""))
             yield item
 
 
@@ -124,7 +124,7 @@ def _probability(item: dict[str, Any], key: str) -> float | None:
     value = item.get(key)
     if value is None or (type(value) in (int, float) and 0 <= value <= 1):
         return value
-    raise Flaw(f'"{key}" is {shown(value)}; it must be a number from 0 to 1')
+    raise Flaw(f'"{key}" is {excerpt(value)}; it must be a number from 0 to 1')
 
 
 def as_attribute(value: Any) -> str:

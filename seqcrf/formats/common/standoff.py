@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from seqcrf.formats.common.source import Flaw, Source, opened, report, stem_and_suffix
+from seqcrf.formats.common.source import Flaw, Source, opened, pass_or_raise, stem_and_suffix
 from seqcrf.text.document import Document
 
 SUFFIXES = {"brat": (".ann", ".a1", ".a2"), "i2b2": (".con", ".ast")}
@@ -68,6 +68,6 @@ def read_together(source: Source, format: str, annotate: Annotate) -> Iterator[D
                 annotate(text, document, rows)
             except Flaw as flaw:
                 notes, number = places[flaw.line or 0]
-                report(notes.error(flaw.message, number), source.on_error)
+                pass_or_raise(notes.error(flaw.message, number), source.on_error)
             else:
                 yield document

@@ -14,7 +14,7 @@ from typing import Any
 from seqcrf.formats import label_studio
 from seqcrf.formats.common import headers
 from seqcrf.formats.common.mentions import mention, offset
-from seqcrf.formats.common.source import Flaw, Source, shown
+from seqcrf.formats.common.source import Flaw, Source, excerpt
 from seqcrf.formats.common.span_lists import SpanReader, as_attribute, lists_spans
 from seqcrf.formats.common.target import free_name
 from seqcrf.text.document import Document
@@ -27,7 +27,7 @@ _MISSING = {"", "na", "n/a", "nan", "null"}
 Row = tuple[int, Sequence[Any]]  # a line's number, and its cells
 
 
-def as_text(cell: Any) -> str:
+def cell_text(cell: Any) -> str:
     if isinstance(cell, float) and cell.is_integer():  # as a data frame has 3
         return str(int(cell))
     if isinstance(cell, list | dict):
@@ -37,9 +37,11 @@ def as_text(cell: Any) -> str:
 
 def no_text_column(source: Source, first: object) -> Exception:
     if given := source.reading.text_column:
-        return source.error(f"{shown(first)} has no column {given!r}; check --text-column", 1)
+        return source.error(f"{excerpt(first)} has no column {given!r}; check --text-column", 1)
     remedy = "name it with --text-column"
-    return source.error(f"it is not clear which column of {shown(first)} is the text; {remedy}", 1)
+    return source.error(
+        f"it is not clear which column of {excerpt(first)} is the text; {remedy}", 1
+    )
 
 
 def read_rows(source: Source, header: Sequence[str], rows: Iterable[Row]) -> Iterator[Document]:
@@ -62,7 +64,7 @@ class _Table:
         if len(texts) != 1:
             raise no_text_column(source, [header[at] for at in texts] or header)
         if reading.id_column and self.id is None:
-            message = f"{shown(header)} has no column {reading.id_column!r}; check --id-column"
+            message = f"{excerpt(header)} has no column {reading.id_column!r}; check --id-column"
             raise source.error(message, 1)
         self.text, self.title = texts[0], None
         attributes: dict[int, str] = {}
@@ -90,7 +92,7 @@ class _Table:
         """The rows of each document. Blank rows are skipped."""
         group: list[Row] = []
         for row in rows:
-            if any(as_text(cell).strip() for cell in row[1]):
+            if any(cell_text(cell).strip() for cell in row[1]):
                 if group and not self._continues(group[0][1], row[1]):
                     yield group
                     group = []
@@ -128,7 +130,7 @@ class _Table:
         return document
 
     def _check(self, line: int, cells: Sequence[Any], first: Sequence[Any]) -> None:
-        unnamed = any(as_text(cell).strip() for cell in cells[self.named :])
+        unnamed = any(cell_text(cell).strip() for cell in cells[self.named :])
         if unnamed and (len(cells) > len(self.header) or self.named == 1):
             raise Flaw("this row has more cells than the header; put its text in quotes", line)
         if len(cells) <= self.text:
@@ -138,7 +140,7 @@ class _Table:
         self.source.left_out.add("rows' cells in columns that have no name", unnamed)
         for name, at in self.fields.items() if cells is not first else ():
             if _cell(cells, at) not in ("", _cell(first, at)):
-                self.source.left_out.add(f"cells of {shown(name)} below a document's first row")
+                self.source.left_out.add(f"cells of {excerpt(name)} below a document's first row")
 
     def _span(self, text: str, given: dict[str, str], cells: Sequence[Any], line: int) -> Span:
         start, end = (offset(given[name].removesuffix(".0"), line) for name in ("start", "end"))
@@ -156,7 +158,7 @@ class _Table:
 
 
 def _cell(cells: Sequence[Any], at: int | None) -> str:
-    return "" if at is None or at >= len(cells) else as_text(cells[at])
+    return "" if at is None or at >= len(cells) else cell_text(cells[at])
 
 
 def _is_missing(cell: str) -> bool:
@@ -181,4 +183,4 @@ def _probability(cell: str, line: int) -> float | None:
     with suppress(ValueError):
         if 0 <= (value := float(cell.replace(",", "."))) <= 1:
             return value
-    raise Flaw(f"the confidence is {shown(cell)}; give a number from 0 to 1", line)
+    raise Flaw(f"the confidence is {excerpt(cell)}; give a number from 0 to 1", line)

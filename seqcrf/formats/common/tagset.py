@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from seqcrf.formats.common.source import Flaw, shown
+from seqcrf.formats.common.source import Flaw, excerpt
 from seqcrf.text.document import Sentence
 from seqcrf.text.span import Span
 
@@ -76,7 +76,7 @@ class TagSet:
         if "" in usual:
             at = usual.index("")
             raise Flaw(
-                f"{shown(tags[at])} is not a tag like this file's others; write O, or a prefix "
+                f"{excerpt(tags[at])} is not a tag like this file's others; write O, or a prefix "
                 "and a label as in B-Disease",
                 lines[at] if lines else None,
             )

@@ -8,7 +8,7 @@ from seqcrf.base import files
 from seqcrf.base.errors import InputError
 from seqcrf.formats import conll
 from seqcrf.formats.common.options import Reading
-from seqcrf.formats.common.source import OnError, Source, opened, report
+from seqcrf.formats.common.source import OnError, Source, opened, pass_or_raise
 from seqcrf.formats.common.target import Losses
 from seqcrf.formats.dispatch.detect import detect
 from seqcrf.formats.dispatch.listing import Input, inputs
@@ -36,7 +36,10 @@ def stream(
     A bad document raises InputError, or is passed to `on_error` as one and left out. A name that
     does not exist raises at once, before anything is read.
     """
-    reading, listed = checked(Reading(format, encoding, text_column, id_column)), inputs(paths)
+    reading, listed = (
+        checked_reading(Reading(format, encoding, text_column, id_column)),
+        inputs(paths),
+    )
     some_annotated = any(each.partners for each in listed)
     found = _read_all(listed, reading, on_error, documents_of)
     return (marked(*each, some_annotated) for each in found)
@@ -55,7 +58,7 @@ def read(
     Each file's `format` is found unless given. Files are UTF-8 unless `encoding` names another.
     `text_column` and `id_column` name a table's columns, or the keys of JSON records.
     """
-    reading = checked(Reading(format, encoding, text_column, id_column))
+    reading = checked_reading(Reading(format, encoding, text_column, id_column))
     found = [each for each, _ in _read_all(inputs(paths), reading, None, _whole_file)]
     documents = [document for own, _ in found for document in own]
     if any(document.spans for document in documents):
@@ -70,7 +73,7 @@ def _whole_file(source: Source, format: str) -> Iterator[tuple[list[Document], b
     yield documents, format in _MAY_BE_RAW and not source.lists_mentions
 
 
-def checked(reading: Reading) -> Reading:
+def checked_reading(reading: Reading) -> Reading:
     if reading.format not in (None, *READABLE):
         choices = ", ".join(READABLE)
         raise InputError(f"cannot read the format {reading.format!r}; choose from {choices}")
@@ -119,9 +122,11 @@ def read_file(
             for document in reader(source, format):
                 yield document, format
     except InputError as error:
-        report(error, on_error)
+        pass_or_raise(error, on_error)
     except OSError as error:
-        report(InputError(f"{error.strerror or error}", error.filename or file.path), on_error)
+        pass_or_raise(
+            InputError(f"{error.strerror or error}", error.filename or file.path), on_error
+        )
 
 
 def read_gold_and_predicted(

@@ -7,7 +7,7 @@ from seqcrf.formats.common.options import Reading
 from seqcrf.formats.common.source import Flaw, Source, opened
 from seqcrf.formats.dispatch.detect import detect
 from seqcrf.formats.dispatch.listing import inputs
-from seqcrf.formats.dispatch.reading import PLAIN, checked, documents_of
+from seqcrf.formats.dispatch.reading import PLAIN, checked_reading, documents_of
 
 
 def pieces_of_files(paths: files.Paths, reading: Reading, size: int) -> Iterator[str | None]:
@@ -15,7 +15,7 @@ def pieces_of_files(paths: files.Paths, reading: Reading, size: int) -> Iterator
 
     Plain text may be of any length. A corpus gives its documents' text without their annotations.
     """
-    checked(reading)
+    checked_reading(reading)
     for each in inputs(paths):
         with opened(each.path, reading) as source:
             format = reading.format or detect(source, each.partners)

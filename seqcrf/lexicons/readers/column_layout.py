@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from seqcrf.base.errors import InputError
-from seqcrf.lexicons.readers.lines import heading
+from seqcrf.lexicons.readers.lines import column_name
 
 _MOST_TITLE_LINES = _FEWEST_ROWS_BELOW_TITLE = 3
 _MOST_UNSHARED_GROUPS = 10
@@ -38,7 +38,7 @@ _LIKE_A_TITLE = re.compile(
 _TWO_WORDS_JOINED = re.compile(r'[^\W\d]{2}\d*["\s]*,"?[^\W\d]\w|"\s*,')  # not 1,2- or N,N-
 
 
-class Layout(NamedTuple):
+class ColumnLayout(NamedTuple):
     delimiter: str  # "" for a term a line
     skipped: int  # lines, down to the header or the title
     places: dict[str, list[int]]  # the columns of each role; only synonyms may have several
@@ -49,7 +49,7 @@ class Layout(NamedTuple):
     @property
     def names_only_terms(self) -> bool:
         """Whether its header could not be that of a table of documents."""
-        if not self.header or heading(self.header[self.places["term"][0]]) in _MAY_BE_TEXT:
+        if not self.header or column_name(self.header[self.places["term"][0]]) in _MAY_BE_TEXT:
             return False
         return "synonyms" in self.places or sum(map(len, self.places.values())) == self.width
 
@@ -90,7 +90,7 @@ def _rough_cells(line: str, delimiter: str) -> list[str]:
 
 
 def _places(cells: list[str]) -> dict[str, list[int]]:
-    names, places = list(map(heading, cells)), {}
+    names, places = list(map(column_name, cells)), {}
     for role, patterns in _HEADINGS.items():
         for pattern in patterns:
             if found := [at for at, name in enumerate(names) if re.fullmatch(pattern, name)]:
@@ -99,11 +99,11 @@ def _places(cells: list[str]) -> dict[str, list[int]]:
     return places
 
 
-def _headed(path: Path, head: list[str]) -> Layout | None:
+def _headed(path: Path, head: list[str]) -> ColumnLayout | None:
     """The layout that a header gives. Only comments and titles may stand above it."""
     above: list[str] = []
     for index, line in enumerate(head):
-        may_be_header = not above or _TERM_HEADING.search(heading(line))
+        may_be_header = not above or _TERM_HEADING.search(column_name(line))
         for delimiter in "\t,;|" if may_be_header else "":
             cells = _rough_cells(line, delimiter)
             places, first = _places(cells), not above and not is_comment(line)
@@ -114,7 +114,9 @@ def _headed(path: Path, head: list[str]) -> Layout | None:
             if any(map(_IDENTIFIER.fullmatch, cells)) and "identifier" not in places:
                 continue  # a row of data, whose term is a word such as "name"
             header = tuple(cell.lstrip("# ") for cell in cells)
-            layout = Layout(delimiter * (len(cells) > 1), index + 1, places, len(cells), header)
+            layout = ColumnLayout(
+                delimiter * (len(cells) > 1), index + 1, places, len(cells), header
+            )
             if len(places) > 1 and all(len(_rough_cells(t, delimiter)) < len(cells) for t in above):
                 return layout
             alone = len(cells) == 1 or any(delimiter in each for each in head[index + 1 :])
@@ -161,7 +163,7 @@ def _title_lines(path: Path, numbered: list[tuple[int, str]]) -> int:
     return 0
 
 
-def _guessed(path: Path, head: list[str]) -> Layout:
+def _guessed(path: Path, head: list[str]) -> ColumnLayout:
     """With no header: term, group, identifier, though plain identifiers may stand anywhere."""
     lines = [line for line in head if line.strip(" \t,;|") and not is_comment(line)]
     delimiter = _delimiter(path, lines)
@@ -193,7 +195,7 @@ def _guessed(path: Path, head: list[str]) -> Layout:
             message = f"no two rows share a group, so {groups[0]!r} may be a code or a synonym"
             raise InputError(f"{message}; name the columns in a header, such as term,id", path)
     doubtful = delimiter == "," and len(set(map(len, rows))) > 1
-    return Layout(delimiter, 0, {role: [at] for role, at in places.items()}, 3, (), doubtful)
+    return ColumnLayout(delimiter, 0, {role: [at] for role, at in places.items()}, 3, (), doubtful)
 
 
 def _unknown_header(path: Path, cells: list[str]) -> InputError:
@@ -201,7 +203,7 @@ def _unknown_header(path: Path, cells: list[str]) -> InputError:
     return InputError(f"{message}, id and synonyms", path)
 
 
-def layout_of(path: Path, numbered: list[tuple[int, str]]) -> Layout:
+def layout_of(path: Path, numbered: list[tuple[int, str]]) -> ColumnLayout:
     """From the first lines that are not blank, with their numbers."""
     head = [line for _, line in numbered]
     if layout := _headed(path, head):

@@ -26,7 +26,7 @@ def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
                 yield number, line.rstrip("\r\n")
 
 
-def heading(cell: str) -> str:
+def column_name(cell: str) -> str:
     """A column's name in lower case, with letters only."""
     return re.sub("[^a-z]", "", cell.lower())
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from seqcrf.base.errors import InputError
-from seqcrf.lexicons.readers.lines import heading, numbered_lines, too_few_fields
+from seqcrf.lexicons.readers.lines import column_name, numbered_lines, too_few_fields
 from seqcrf.lexicons.source import EXACT, MAIN, ReadingLog, Term
 
 _CONCEPT_COLUMNS = ("id", "effectivetime", "active")
@@ -33,7 +33,7 @@ def among(files: list[Path]) -> list[Path]:
 
 
 def _is_header(line: str) -> bool:
-    return "effectivetime" in heading(line) and "moduleid" in heading(line)
+    return "effectivetime" in column_name(line) and "moduleid" in column_name(line)
 
 
 def recognises(head: list[str]) -> bool:
@@ -46,7 +46,7 @@ def _latest(paths: list[Path], columns: tuple[str, ...]) -> list[tuple[str, ...]
     for path in paths:
         lines = numbered_lines(path)
         number, header = next((pair for pair in lines if _is_header(pair[1])), (1, ""))
-        names = list(map(heading, header.split("\t")))
+        names = list(map(column_name, header.split("\t")))
         if not set(columns) <= set(names):
             message = f"no tab-separated columns {', '.join(columns)}; name the release's folder"
             raise InputError(f"{message} or its sct2_Description file", path, number)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from seqcrf.base.tabulation import Cell, Figure, Table
 from seqcrf.concepts.linking.linker import Linker, Ranker
-from seqcrf.concepts.linking.ranking import UNSUPPORTED, USUAL, Candidate, probabilities
+from seqcrf.concepts.linking.ranking import UNSUPPORTED, USUAL_WEIGHTS, Candidate, probabilities
 from seqcrf.features.batch import Batch, Mentions
 from seqcrf.text.span import Span
 
@@ -48,7 +48,7 @@ def choices(
 ) -> list[list[Choice]]:
     """For each span, a choice in each terminology that fits its label."""
     found: list[list[Choice]] = [[] for _ in spans]
-    for ranker, places, wordings, findings in linker.verdicts(batch, mentions, spans):
+    for ranker, places, wordings, findings in linker.rankings(batch, mentions, spans):
         for at, wording in zip(places, wordings, strict=True):
             candidates, link = findings[wording]
             concepts = list(_concepts(ranker, candidates))
@@ -66,7 +66,7 @@ def choices(
 def _concepts(ranker: Ranker, candidates: list[Candidate]) -> Iterator[Concept]:
     terminology = ranker.terminology
     for each, chance in zip(candidates, probabilities(candidates), strict=True):
-        amounts = zip(USUAL, (each.features * terminology.weights).tolist(), strict=True)
+        amounts = zip(USUAL_WEIGHTS, (each.features * terminology.weights).tolist(), strict=True)
         yield Concept(
             terminology.identifier(each.concept),
             terminology.name(each.concept),
@@ -89,7 +89,7 @@ def _why_best(concepts: list[Concept]) -> str:
     best = concepts[0]
     next_best = concepts[1] if len(concepts) > 1 and concepts[1].score > 0 else None
     rival, other = (next_best.identifier, next_best.terms) if next_best else ("no code", {})
-    gains = {name: best.terms.get(name, 0) - other.get(name, 0) for name in USUAL}
+    gains = {name: best.terms.get(name, 0) - other.get(name, 0) for name in USUAL_WEIGHTS}
     most = sorted(gains, key=lambda name: -gains[name])[:_FEATURES]
     why = "; ".join(f"{name} {gains[name]:+.1f}" for name in most if gains[name] > 0)
     return f"{best.identifier} beats {rival} by {sum(gains.values()):.1f}, mostly for: {why}."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from seqcrf.base.tabulation import TOP, Bar, Cell, Figure, Table, as_text
+from seqcrf.base.tabulation import TOP, Cell, Figure, ShareBar, Table, as_text
 from seqcrf.concepts.assertion.cues import SECTION
 from seqcrf.concepts.assertion.step import Ground
 from seqcrf.reports.explanation.evidence import NEIGHBOURS, Evidence, summed
@@ -93,7 +93,12 @@ class Reason:
             return Table(self.heading, (), [], "No other labelling is allowed.")
         most = max((abs(each.amount) for each in self.evidence), default=0) or 1
         rows: list[list[Cell]] = [
-            [kind, Figure(f"{amount:+.2f}"), *Bar.either_way(amount / most), "; ".join(details)]
+            [
+                kind,
+                Figure(f"{amount:+.2f}"),
+                *ShareBar.either_way(amount / most),
+                "; ".join(details),
+            ]
             for kind, amount, details in self.evidence
         ]
         note = (

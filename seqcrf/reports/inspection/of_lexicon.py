@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from seqcrf.base.tabulation import Cell, Table
-from seqcrf.concepts.linking.ranking import USUAL
+from seqcrf.concepts.linking.ranking import USUAL_WEIGHTS
 from seqcrf.concepts.linking.terminology import Terminology
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.source import SCOPES
@@ -52,7 +52,8 @@ def terminology_tables(terminologies: Sequence[Terminology]) -> list[Table]:
     tables = [Table("Terminologies", columns, rows)]
     if learnt := [each for each in terminologies if each.examples]:
         weights: list[list[Cell]] = [
-            [name, *(float(each.weights[at]) for each in learnt)] for at, name in enumerate(USUAL)
+            [name, *(float(each.weights[at]) for each in learnt)]
+            for at, name in enumerate(USUAL_WEIGHTS)
         ]
         names = [f"learnt for {each.lexicon.name}" for each in learnt]
         tables.append(Table("Weights of links", ("feature", *names), weights))
