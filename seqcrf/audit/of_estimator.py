@@ -47,10 +47,8 @@ def _fit_and_predict(random: Generator) -> Pairs:
     names = plain_items.names_in(flatten(X))
     attributes = plain_crf.Attributes(plain_items.matrix_of(flatten(X), names))
     rules = plain_crf.Chain(np.zeros((9, 9)), np.zeros((2, 9)))
-    data, stopping = (
-        plain_crf.Data(attributes, sequences, gold, rules),
-        Stopping(epsilon=1e-6, period=0),
-    )
+    data = plain_crf.Data(attributes, sequences, gold, rules)
+    stopping = Stopping(epsilon=1e-6, period=0)
     states, chain, _ = plain_crf.train(data, plain_crf.Penalty(c2=2.0), stopping)
     weights = model.state_features_ or {}
     yield sorted(model.attributes_ or ()), sorted(names)

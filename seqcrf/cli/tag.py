@@ -125,10 +125,8 @@ def command(
             click.echo("Type or paste text, then press Ctrl-D.", err=True)
         if not output and sys.stdout.isatty():
             target_format = target_format or "highlight"
-        tagger, destination = (
-            DocumentTagger(model, tagging, n_best),
-            Destination(output, target_format, names, model.labels),
-        )
+        tagger = DocumentTagger(model, tagging, n_best)
+        destination = Destination(output, target_format, names, model.labels)
         losses = tag_into(tagger, names, reading, destination, threads, errors.report)
     say_lost(losses)
     if errors.failures:

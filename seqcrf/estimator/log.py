@@ -50,11 +50,9 @@ class Holdout:
         self.has_labels = any(label is not None for *_, gold in self._parts for label in gold)
 
     def scores(self, fit: Fit) -> dict[str, Any]:
-        weights, gold, predicted = (
-            NamedWeights(self._labels, self._names, fit.states, fit.chain),
-            [],
-            [],
-        )
+        weights = NamedWeights(self._labels, self._names, fit.states, fit.chain)
+        gold = []
+        predicted = []
         for matrix, bounds, first, labels in self._parts:
             scored = Scored(weights.score_rows(*matrix), bounds, first)
             gold += scored.parts(labels)

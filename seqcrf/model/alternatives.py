@@ -49,10 +49,8 @@ def _best_paths(chains: list[Decoded], sentences: Ints, n: int) -> tuple[Ints, F
         earlier, own = np.divmod((-joint).argsort(axis=None, kind="stable")[:n], len(chances))
         logs = joint[earlier, own]
         steps.append((c, start, end, paths[own], earlier))
-    labels, ranks = (
-        np.empty((len(logs), len(chains), sentences[-1]), np.int64),
-        np.arange(len(logs)),
-    )
+    labels = np.empty((len(logs), len(chains), sentences[-1]), np.int64)
+    ranks = np.arange(len(logs))
     for c, start, end, paths, earlier in reversed(steps):
         labels[:, c, start:end], ranks = paths[ranks], earlier[ranks]
     return labels, np.exp(logs)

@@ -208,10 +208,8 @@ class _BatchTagger:
             read = [
                 f"{each.name} {checksum_of(each)}" for each in (job.file.path, *job.file.partners)
             ]
-            outcome.source, outcome.found = (
-                " ".join([self.recipe, *read]),
-                checksum_of(outcome.output),
-            )
+            outcome.source = " ".join([self.recipe, *read])
+            outcome.found = checksum_of(outcome.output)
         except OSError as error:
             outcome.errors.append(InputError(f"{error.strerror}", error.filename))
         for each in job.earlier if outcome.found else ():

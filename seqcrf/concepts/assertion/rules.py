@@ -80,10 +80,8 @@ class Rules:
         which, attribute = ((self._gives[headings.rule[heading]] > 0) & under[:, None]).nonzero()
         heading, cells = heading[which], (attribute, mention[which])
         verdicts.values[cells] = self._gives[headings.rule[heading], attribute]
-        verdicts.first[cells], verdicts.last[cells] = (
-            headings.first[heading],
-            headings.last[heading],
-        )
+        verdicts.first[cells] = headings.first[heading]
+        verdicts.last[cells] = headings.last[heading]
 
     def _apply_cues(self, verdicts: Verdicts, winners: Ints) -> None:
         (cells,) = (winners[0].ravel() >= 0).nonzero()

@@ -68,10 +68,8 @@ class Assertion:
             if name in verdicts.names:
                 cell = list(verdicts.names).index(name), mention
                 if verdicts.values[cell]:
-                    start, end = (
-                        tokens.starts[verdicts.first[cell]],
-                        tokens.ends[verdicts.last[cell] - 1],
-                    )
+                    start = tokens.starts[verdicts.first[cell]]
+                    end = tokens.ends[verdicts.last[cell] - 1]
                     cue = " ".join(tokens.text[start:end].split())
             if (
                 classifier

@@ -176,10 +176,8 @@ class Index:
         cells = np.append(alike.data, 0)[
             known.find(phrases.types[mine][row] << 32 | theirs[column])
         ]
-        my_best, their_best = (
-            _greatest(row, cells, len(mine)),
-            _greatest(column, cells, len(theirs)),
-        )
+        my_best = _greatest(row, cells, len(mine))
+        their_best = _greatest(column, cells, len(theirs))
         in_concept = KeyTable(mine << 32 | self.names.entry[name][my_pair]).numbers
         my_weights, their_weights = weights[phrases.words[mine]], weights[theirs]
         implied = self._words.implied(theirs) * (their_best[:-1] == 1) * (np.diff(their_pair) == 0)
@@ -193,10 +191,8 @@ class Index:
                 np.bincount(owners, weights, count), 1e-9
             )
 
-        covered, used = (
-            mean(my_pair, my_weights, my_best),
-            mean(their_pair, their_weights, their_best),
-        )
+        covered = mean(my_pair, my_weights, my_best)
+        used = mean(their_pair, their_weights, their_best)
         same = self._bags(theirs, their_bounds) == self._bags(phrases.words, phrases.bounds)[phrase]
         columns = (
             same,

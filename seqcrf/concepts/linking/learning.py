@@ -221,10 +221,8 @@ def _weights(
                 for wording, identifiers in {
                     each.wording: each.identifiers for each in own
                 }.items():
-                    gold, candidates = (
-                        set(map(entries.get, identifiers or ())),
-                        findings[wording][0],
-                    )
+                    gold = set(map(entries.get, identifiers or ()))
+                    candidates = findings[wording][0]
                     ranked.append(candidates)
                     right += [gold.issuperset(each.concept) for each in candidates]
     return ranking.fit(ranked, np.array(right, bool), terminology.weights), len(ranked)

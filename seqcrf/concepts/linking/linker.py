@@ -96,10 +96,8 @@ class Rankings(NamedTuple):
 
 class Linker:
     def __init__(self, terminologies: Sequence[Terminology], labels: Sequence[str]) -> None:
-        self._terminologies, self._rankers = (
-            terminologies,
-            dict[tuple[int, tuple[int, ...]], Ranker](),
-        )
+        self._terminologies = terminologies
+        self._rankers = dict[tuple[int, tuple[int, ...]], Ranker]()
         # The kinds of mention that take codes from the same groups. A span that came with the text
         # may be of kind -1, which a model with one label takes for its own.
         self._kinds: dict[tuple[int, tuple[int, ...]], set[int]] = {}

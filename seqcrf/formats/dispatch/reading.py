@@ -36,10 +36,8 @@ def stream(
     A bad document raises InputError, or is passed to `on_error` as one and left out. A name that
     does not exist raises at once, before anything is read.
     """
-    reading, listed = (
-        checked_reading(Reading(format, encoding, text_column, id_column)),
-        inputs(paths),
-    )
+    reading = checked_reading(Reading(format, encoding, text_column, id_column))
+    listed = inputs(paths)
     some_annotated = any(each.partners for each in listed)
     found = _read_all(listed, reading, on_error, documents_of)
     return (marked(*each, some_annotated) for each in found)
