@@ -49,14 +49,15 @@ class Model(Parts):
         extractor = Extractor(self.plan, self.knowledge.templates())
         self.scorer = Scorer(extractor, self.weights, self.chain.labels)
         self._types, self._cached_bytes = WordTypes(), 0
-        self._second: Model | None = None
+        self._inner_model: Model | None = None
         if self.inner:
             features = self.coding, self.tokeniser, self.plan, self.knowledge
-            self._second = Model(*features, *self.inner, history=self.history)
+            self._inner_model = Model(*features, *self.inner, history=self.history)
         self._bytes_per_word = self.scorer.bytes_per_word * len(self.layers)
         # With very many labels, more characters of new words would outgrow the whole cache.
-        self._room = 4 * WORD_CACHE_BYTES // (self._bytes_per_word + 1)
-        self._passage = int(np.clip(self._room, *PASSAGE_CHARACTERS))
+        room = 4 * WORD_CACHE_BYTES // (self._bytes_per_word + 1)
+        self._batch_size = min(room, BATCH_CHARACTERS)
+        self._passage_size = int(np.clip(room, *PASSAGE_CHARACTERS))
 
     def __repr__(self) -> str:
         return f"<seqcrf.Model of {', '.join(self.labels)}: {self.size:,} weights>"
@@ -64,7 +65,7 @@ class Model(Parts):
     @property
     def layers(self) -> list["Model"]:
         """For each chain, a model whose `weights`, `chain` and `scored` are that chain's."""
-        return [self, self._second] if self._second else [self]
+        return [self, self._inner_model] if self._inner_model else [self]
 
     @property
     def size(self) -> int:
@@ -95,7 +96,7 @@ class Model(Parts):
             raise InputError("tag_many takes several texts; use tag for one")
         if hasattr(texts, "columns") or isinstance(texts, Mapping):  # these yield their keys
             raise InputError("tag_many takes texts, not a table or a dict; give table['text']")
-        tagging, cut = Tagging.of(**options), batches(texts, min(BATCH_CHARACTERS, self._room))
+        tagging, cut = Tagging.of(**options), batches(texts, self._batch_size)
         yield from on_cores(partial(self._tag_batch, tagging), cut, threads, tagging.keep_spans)
 
     def n_best(self, text: str | Document, n: int, **options: Any) -> list[tuple[Document, float]]:
@@ -107,10 +108,10 @@ class Model(Parts):
             raise InputError("spans that are kept have no alternatives; ask for one or the other")
         if tagging.min_confidence is not None:
             raise InputError("the n best taggings have no least confidence; leave out one of them")
-        if len(documents[0].text) > self._passage:
+        if len(documents[0].text) > self._passage_size:
             raise InputError(
-                f"document {documents[0].id} has over {self._passage:,} characters, too many to "
-                "list its taggings; cut it into parts"
+                f"document {documents[0].id} has over {self._passage_size:,} characters, too many "
+                "to list its taggings; cut it into parts"
             )
         batch, chains = self.decoded(documents)
         return [
@@ -119,23 +120,24 @@ class Model(Parts):
         ]
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]:
+        """The tokens and each one's label, for a model that takes these as parts of speech."""
         batch, _, path = self.scored(documents)
         return batch.tokens, path
 
     def scored(self, documents: Sequence[Document]) -> tuple[Batch, Floats, Ints]:
         """The documents' tokens, and the first chain's label scores at each and best path."""
-        batch, ((_, scores, path), *_) = self.decoded(documents, second=False)
+        batch, ((_, scores, path), *_) = self.decoded(documents, with_inner=False)
         return batch, scores, path
 
     def decoded(
-        self, documents: Sequence[Document], second: bool = True
+        self, documents: Sequence[Document], with_inner: bool = True
     ) -> tuple[Batch, list[Decoded]]:
         """The same for every chain. They share all that is worked out about the tokens."""
         tokens, joined = split(documents, self.tokeniser, keep_given=self.coding.per_token)
         batch = self._batch_of(tokens)
         chains = [self._decode(batch, joined)]
-        if second and self._second:
-            chains.append(self._second._decode(batch, joined))
+        if with_inner and self._inner_model:
+            chains.append(self._inner_model._decode(batch, joined))
         return batch, chains
 
     def _decode(self, batch: Batch, joined: Ints) -> Decoded:
@@ -190,9 +192,10 @@ class Model(Parts):
         def tag(documents: list[Document]) -> list[Document]:
             return self._tagged(tagging, documents, *self.decoded(documents))
 
-        if not documents or len(documents[-1].text) <= self._passage:  # a long one ends its batch
+        # Only the last can be long, since a long document ends its batch.
+        if not documents or len(documents[-1].text) <= self._passage_size:
             return tag(documents)
-        return [*tag(documents[:-1]), in_passages(tag, documents[-1], self._passage)]
+        return [*tag(documents[:-1]), in_passages(tag, documents[-1], self._passage_size)]
 
     def _with_own_spans(self, tagging: Tagging, documents: list[Document]) -> list[Document]:
         tokens, _ = split(documents, self.tokeniser, keep_given=self.coding.per_token)
