@@ -5,7 +5,7 @@ nothing heavy until a model is used.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -60,11 +60,11 @@ class Component:
 
     def _annotate(self, doc: Doc, tagged: Document) -> Doc:
         _add_extensions()  # a worker process may not have them
-        found: dict[tuple[int, int], tuple[spacy.tokens.Span, Span]] = {}
+        found: dict[tuple[int, int, str], tuple[spacy.tokens.Span, Span]] = {}
         for span in tagged.spans:
             ends, code = (span.start, span.end), span.identifier or 0
             if own := doc.char_span(*ends, span.label, kb_id=code, alignment_mode="expand"):
-                found.setdefault((own.start, own.end), (own, span))  # extensions go by offsets
+                found.setdefault((own.start, own.end, span.label), (own, span))
         for own, span in found.values():
             for field in _FIELDS:
                 own._.set(field, getattr(span, field))
@@ -93,7 +93,22 @@ class Component:
 def _add_extensions() -> None:
     for field in _FIELDS:
         if not spacy.tokens.Span.has_extension(field):
-            spacy.tokens.Span.set_extension(field, default=None)
+            getter, setter = partial(_get, field), partial(_set, field)
+            spacy.tokens.Span.set_extension(field, getter=getter, setter=setter)
+
+
+def _key(field: str, span: spacy.tokens.Span) -> tuple[str, str, int, int]:
+    """Like spaCy's own key for an extension, which has no label. Two mentions of the same words
+    would share that one."""
+    return "._.", f"{field} {span.label_}", span.start_char, span.end_char
+
+
+def _get(field: str, span: spacy.tokens.Span) -> Any:
+    return span.doc.user_data.get(_key(field, span))
+
+
+def _set(field: str, span: spacy.tokens.Span, value: Any) -> None:
+    span.doc.user_data[_key(field, span)] = value
 
 
 def _document(doc: Doc) -> Document:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+import seqcrf
+
 spacy = pytest.importorskip("spacy")
 
 TEXT = "She was given aspirin. She denies chest pain."
@@ -57,3 +59,12 @@ def test_a_saved_pipeline_holds_its_model_and_cues(pipeline, model, tmp_path):
     cues.unlink()
     found = facts(spacy.load(tmp_path / "nlp")(TEXT))
     assert found == facts(nlp(TEXT)) and found[-1][-1] == {"n": "1"}
+
+
+def test_the_same_words_may_have_two_labels(pipeline, full_model, tmp_path):
+    (tmp_path / "rx.csv").write_text("term,id\naspirin,RX:1\n")
+    seqcrf.train(start=full_model, lexicons={"drug": tmp_path / "rx.csv"}).save(tmp_path / "m")
+    nlp = pipeline(model=str(tmp_path / "m"))
+    doc = spacy.tokens.Doc(nlp.vocab).from_bytes(nlp(TEXT).to_bytes())
+    found = {each.label_: each._.identifier for each in doc.spans["seqcrf"]}
+    assert found == {"treatment": "X:5", "drug": "RX:1", "problem": "X:3"}

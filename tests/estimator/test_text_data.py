@@ -1,6 +1,8 @@
 """CRFsuite's text format, and the verbs that read and write it."""
 
 import io
+import os
+import random
 
 import numpy as np
 import pytest
@@ -12,6 +14,9 @@ from seqcrf import Document, InputError, Span
 from seqcrf.cli import main
 from seqcrf.crf import Attributes
 from seqcrf.estimator import crfsuite_text
+from seqcrf.estimator.fields import read_items
+from seqcrf.estimator.names import unfilled
+from seqcrf.reference.items import fields_of
 
 TEXT = "B\tw=a\tt\\:1:0.5\tt\\:1\nI\tback\\\\:2\tc\\d\n\n\\:\tw=b\n\tw=c\nO\n"
 READ = [
@@ -126,3 +131,17 @@ def test_bundles_are_written_as_their_attributes(tmp_path):
         ([{"a": 1, "b": -2, "c": 1}], ["X"]),
         ([{"a": 1.5}, []], ["Y", "Z"]),
     ]
+
+
+def test_any_line_is_read_as_its_definition_reads_it():
+    pieces = [*"\t\t::\\\\ .-019aé😀\0", "e3", "0" * 22, "9007199254740993"]
+    rng = random.Random(0)
+    for _ in range(int(os.environ.get("FUZZ_CASES", "1000"))):
+        items = read_items([line := "".join(rng.choices(pieces, k=rng.randrange(9)))])
+        try:
+            expected = fields_of(line)
+        except ValueError:
+            assert np.isnan(items.values).any()
+        else:
+            found = zip(unfilled(items.words, items.cuts), items.values, strict=True)
+            assert list(found) == expected

@@ -1,9 +1,13 @@
 """Seeded round trips through every format, and fuzzing. FUZZ_CASES sets the cases per format."""
 
+import datetime
+import io
+import json
 import os
 import random
 import re
 import tempfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,9 +16,13 @@ from hypothesis import strategies as st
 
 from seqcrf import formats
 from seqcrf.base.errors import InputError
+from seqcrf.formats.common.target import Losses
+from seqcrf.formats.dispatch import parts
+from seqcrf.formats.dispatch.listing import inputs
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 
+CASES = int(os.environ.get("FUZZ_CASES", "60"))
 LABELLED = [
     "jsonl",
     "pubtator",
@@ -96,6 +104,14 @@ SEEDS = {
     "</PubmedArticle></PubmedArticleSet>",
     "in.csv": 'id,text,start,end,label,confidence,ward\n1,"Gout, hip",0,4,D,0.5,A\n1,,6,9,P,,\n',
     "in.lines": "Gout.\nHip pain.\n",
+    "in.ast": 'c="gout" 1:0 1:0||t="problem"||a="absent"\n',
+    "links.csv": "id,text,start,end,label,identifier,name,link_confidence,negated\n"
+    "1,Gout,0,4,D,M:1,Gout,0.9,yes\n",
+    "studio.csv": 'annotation_id,annotator,id,label,text\n2,1,1,"[{""start"":0,""end"":4,'
+    '""labels"":[""D""]}]",Gout\n,,2,,Fine\n',
+    "studio.json": '[{"id":1,"data":{"text":"Gout"},"annotations":[{"result":[{"id":"a","value":'
+    '{"start":0,"end":4,"labels":["D"]},"meta":{"text":["{\\"identifier\\":1}"]}},'
+    '{"id":"a","from_name":"negated","value":{"start":0,"choices":["yes"]}}]}]}]',
 }
 JUNK = [
     *PIECES,
@@ -140,16 +156,74 @@ def test_a_damaged_file_gives_a_result_or_an_input_error(tmp_path, capsys, name,
         formats.write(formats.read(path), path := tmp_path / "in.json", via)
     assert formats.read(path)
     content = path.read_bytes().decode()
-    for _ in range(int(os.environ.get("FUZZ_CASES", "60"))):
+    for _ in range(CASES):
         path.write_bytes(mutated(content, rng))
-        errors = []
-        documents = list(formats.stream(path, on_error=errors.append))
-        assert all(str(tmp_path) in str(error) for error in errors)
-        for document in documents:
-            assert all(document.text[s.start : s.end] == s.text != "" for s in document.spans)
-        for format in rng.sample(LABELLED, 2) if documents else []:
-            with tempfile.TemporaryDirectory() as folder:
-                try:
-                    formats.write(documents, Path(folder, "out"), format)
-                except InputError as error:
-                    assert "not UTF-8" in str(error)
+        read_and_rewrite(path, rng.sample(LABELLED, 2))
+
+
+def read_and_rewrite(path, targets):
+    errors = []
+    documents = list(formats.stream(path, on_error=errors.append))
+    assert all(str(path.parent) in str(error) for error in errors)
+    for document in documents:
+        assert all(document.text[s.start : s.end] == s.text != "" for s in document.spans)
+    for format in targets if documents else []:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                formats.write(documents, Path(folder, "out"), format)
+            except InputError as error:
+                assert "not UTF-8" in str(error)
+
+
+LINKED = [Document("a", "No gout.", [Span(3, 7, "D", "gout", 0.5, "M:1", "Gout", 0.9, {"n": "1"})])]
+
+
+def test_a_damaged_workbook_gives_a_result_or_an_input_error(tmp_path):
+    pytest.importorskip("openpyxl")
+    formats.write(LINKED, path := tmp_path / "in.xlsx")
+    whole, rng = zipfile.ZipFile(io.BytesIO(path.read_bytes())), random.Random(0)
+    for _ in range(CASES // 3):
+        with zipfile.ZipFile(path, "w") as book:
+            for name in whole.namelist():
+                content = whole.read(name).decode()
+                book.writestr(name, mutated(content, rng) if "sheet1" in name else content)
+        read_and_rewrite(path, ["jsonl"])
+
+
+def test_a_parquet_column_may_have_any_type_or_name(tmp_path):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    formats.write(LINKED, path := tmp_path / "in.parquet")
+    whole, rng = parquet.read_table(path), random.Random(0)
+    values = [None, "x", -1, float("nan"), True, b"\xff", [b"x"], {"a": 1}, datetime.date.min]
+    for _ in range(CASES):
+        at, names = rng.choice([-1, rng.randrange(whole.num_columns)]), whole.column_names
+        column = rng.choice([names[at], rng.choice(names)]), arrow.array([rng.choice(values)])
+        parquet.write_table(whole.set_column(at % len(names), *column), path)
+        read_and_rewrite(path, ["jsonl", "parquet"])
+
+
+TASK = {"id": 1, "text": "gout", "annotator": 1}
+RECORDS = {
+    "plain": [{"text": "Gout."}, {"id": 7, "text": "Hip.", "spans": [[0, 3, "D"]]}] * 2,
+    "one task twice": [TASK | {"annotation_id": 2}, TASK | {"annotation_id": 1}],
+    "emoji count as two": [
+        {"text": "Fine."},
+        {"text": "😀😀 gout is bad", "spans": [[5, 9, "D"]]},
+        {"text": "😀😀 a b c d", "spans": [[5, 6, "D"]]},
+    ],
+}
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+@pytest.mark.parametrize("name", RECORDS)
+def test_a_file_cut_into_parts_reads_as_it_does_whole(tmp_path, monkeypatch, name, escaped):
+    monkeypatch.setattr(parts, "CHARACTERS", 1)
+    content = "".join(json.dumps(each, ensure_ascii=escaped) + "\n" for each in RECORDS[name])
+    path, rng = tmp_path / "in.jsonl", random.Random(0)
+    for case in range(CASES // 3):
+        path.write_bytes(mutated(content, rng) if case else content.encode())
+        expected, errors = [], []
+        cut = parts.parts(inputs(path), formats.Reading(), Losses())
+        documents = [each for part in cut for each in part.documents(errors, Losses())]
+        assert documents == list(formats.stream(path, on_error=expected.append))
+        assert list(map(str, errors)) == list(map(str, expected))

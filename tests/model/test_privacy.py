@@ -130,3 +130,44 @@ def test_documents_of_a_text_are_counted_as_defined(documents, least):
         patch.setattr(corpus, "_COUNTED_AT_ONCE", 9)
         with embedding.Corpus.from_texts(map("\n".join, documents), threads=1) as text:
             assert text.common(least).tolist() == [len(holders[w]) >= least for w in text.words]
+
+
+def coded(notes, holders):
+    """Each note ends in a coded mention with an attribute. Some have the secret in all of these,
+    and in a mention inside."""
+    for number, note in enumerate(notes[:24]):
+        secret = number < holders
+        word, start = "Xylbrecht" if secret else "Chills", len(note.text) + 1
+        text = f"{note.text}\n{word} headaches {'abcdefghijklmnopqrstuvwxyz'[number]}."
+        given = {"seen by": "Dr Qwuzzle" if secret else "patient" if number % 2 else "nurse"}
+        outer = Span(start, start + len(word) + 10, "problem", "", None, "X:3", attributes=given)
+        inner = Span(start, start + len(word), "person")
+        plain = Span(start + len(word) + 1, outer.end, "problem")
+        plain.identifier = "90817263" if secret else "X:3"
+        yield Document(note.id, text, [outer, inner, plain])
+
+
+@pytest.mark.parametrize(("holders", "kept"), [(2, []), (4, SECRETS[:4])])
+def test_links_attributes_and_inner_mentions_follow_the_rule(
+    notes, resources, tmp_path, holders, kept
+):
+    model = seqcrf.train(coded(notes, holders), lexicons=resources / "terms.tsv", max_iterations=3)
+    assert model.inner and model.classifier and model.terminologies[0].memory.mentions
+    assert leaked(model, tmp_path) == kept
+    listed = str(seqcrf.inspect(model, strings=True).to_dict()).lower()
+    assert [each for each in SECRETS if each in listed] == kept
+
+
+def test_a_vocabulary_holds_for_links_and_attributes(notes, resources, tmp_path):
+    (tmp_path / "public").write_text("chills headaches nurse dr")
+    given = {"vocabulary": tmp_path / "public", "max_iterations": 3}
+    model = seqcrf.train(coded(notes, 4), lexicons=resources / "terms.tsv", **given)
+    assert model.classifier.attributes[0].values == ["", "nurse", "patient"]
+    assert model.terminologies[0].memory.mentions and not leaked(model, tmp_path)
+    assert not leaked(seqcrf.train(coded(notes[24:], 4), start=model, **given), tmp_path)
+
+
+@pytest.mark.parametrize("limit", [{"vocabulary": "public"}, {"min_documents": 9}])
+def test_a_limit_on_strings_is_not_ignored_when_nothing_is_trained(model, resources, limit):
+    with pytest.raises(InputError, match="keeps all its strings"):
+        seqcrf.train(start=model, lexicons={"drug": resources / "terms.tsv"}, **limit)

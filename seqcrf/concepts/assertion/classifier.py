@@ -8,12 +8,20 @@ import numpy as np
 
 from seqcrf.base.archive import Damage, Tree, checked, checked_parts, checked_strings
 from seqcrf.base.arrays import Floats, Ints
+from seqcrf.concepts.assertion.cues import built_in
 from seqcrf.concepts.assertion.evidence import Clue
 from seqcrf.features.batch import Batch
 from seqcrf.text.normalise import normalise
+from seqcrf.text.tokeniser import Tokeniser
 
 ABSENT = ""  # the value of a mention that does not have the attribute
 MOST_VALUES = 30
+
+
+def words_in(value: str) -> list[str]:
+    """Those that a vocabulary must have. A value that the built-in rules give is public."""
+    is_public = any(value in rule.values.values() for rule in built_in().rules)
+    return [] if is_public else Tokeniser().split([value]).words()
 
 
 class Attribute(NamedTuple):
@@ -64,8 +72,9 @@ class Classifier:
         return self.terms(attribute, features).sum(axis=0)
 
     def words(self) -> set[str]:
-        """The words of its corpus that it holds."""
-        return {each for kind, each in zip(self.kinds, self.strings, strict=True) if "word" in kind}
+        """The words of its corpus that it holds, as features and in values."""
+        seen = {each for kind, each in zip(self.kinds, self.strings, strict=True) if "word" in kind}
+        return seen.union(*(words_in(value) for each in self.attributes for value in each.values))
 
     def to_tree(self) -> Tree:
         attributes = [each._asdict() for each in self.attributes]

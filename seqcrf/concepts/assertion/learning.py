@@ -11,7 +11,13 @@ from seqcrf import crf
 from seqcrf.base.arrays import Bools, Floats, Ints
 from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.concepts.assertion import cues
-from seqcrf.concepts.assertion.classifier import ABSENT, MOST_VALUES, Attribute, Classifier
+from seqcrf.concepts.assertion.classifier import (
+    ABSENT,
+    MOST_VALUES,
+    Attribute,
+    Classifier,
+    words_in,
+)
 from seqcrf.concepts.assertion.evidence import Clue, clues, verdict_kind
 from seqcrf.concepts.assertion.rules import rules_of
 from seqcrf.concepts.given import located
@@ -61,7 +67,8 @@ def learn(
     owners = tokens.documents.searchsorted(first, "right") - 1
     names = sorted({name for span in spans for name in span.attributes or ()})
     found = {
-        name: _examples(name, spans, owners, first, privacy, known.get(name)) for name in names
+        name: _examples(name, spans, owners, first, privacy, vocabulary, known.get(name))
+        for name in names
     }
     examples = {name: each for name, each in found.items() if each}
     if not examples:
@@ -99,6 +106,7 @@ def _examples(
     owners: Ints,
     first: Ints,
     privacy: Privacy,
+    vocabulary: Vocabulary | None,
     known: Attribute | None,
 ) -> _Examples | None:
     """None if there is nothing to learn: it has one value, or too many."""
@@ -118,6 +126,8 @@ def _examples(
     numbers = np.array([distinct[given[each]] for each in mentions.tolist()], np.int64)
     common = privacy.is_common(privacy.occurrences(numbers, first[mentions], len(distinct)))
     kept = [value for value, _ in counts.most_common() if common[distinct[value]]]
+    if vocabulary:
+        kept = [value for value in kept if vocabulary.allows(words_in(value)).all()]
     values = list(dict.fromkeys([*(known.values if known else ()), *kept]))
     gold = np.array([values.index(v) if v in values else -1 for v in distinct], np.int64)[numbers]
     if (

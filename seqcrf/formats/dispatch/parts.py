@@ -5,9 +5,11 @@ that had to be read here. How inputs are cut does not depend on the number of co
 """
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from io import StringIO
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +26,8 @@ from seqcrf.text.document import Document
 CHARACTERS = 150_000  # in a part
 _EACH = 40  # is added for each file, line or document, so that empty ones fill a part too
 _GZIP_RATIO = 5
+_SPAN_LIST = re.compile(r'"\s*:\s*\[\s*[\[{]')
+_ESCAPED_CR_OR_EMOJI = re.compile(r"\\(?:r|u000[dD]|u[dD][89abAB])")
 
 
 class _Lines(NamedTuple):
@@ -93,12 +97,16 @@ def _size_of(path: Path) -> int:
 
 
 def _lines_or_documents(source: Source, format: str) -> Iterator[Document | tuple[_Lines, int]]:
-    if not FORMATS[format].by_line or is_spread_over_lines(source):
+    read = FORMATS[format].read
+    if not (read and FORMATS[format].by_line) or is_spread_over_lines(source):
         yield from documents_of(source, format)
         return
-    lines, size = list[FilledLine](), 0
+    lines, size, rest = list[FilledLine](), 0, source.filled_lines()
     try:
-        for line in source.filled_lines():
+        for line in rest:
+            if _bears_on_others(line[2]):
+                rest = chain([line], rest)
+                break
             lines.append(line)
             size += len(line[2]) + _EACH
             if size >= CHARACTERS:
@@ -110,3 +118,15 @@ def _lines_or_documents(source: Source, format: str) -> Iterator[Document | tupl
         raise
     if lines:
         yield _Lines(source.path, format, lines), size
+    yield from read(source, rest)
+
+
+def _bears_on_others(line: str) -> bool:
+    """Whether later records may be read in its light: it is one of a Label Studio task's
+    annotations, or it shows how the file's offsets count CRLF and emoji."""
+    if '"annotation_id"' in line:
+        return True
+    if not _SPAN_LIST.search(line):
+        return False
+    has_emoji = len(line.encode("utf-16-le", "replace")) > 2 * len(line)
+    return has_emoji or bool(_ESCAPED_CR_OR_EMOJI.search(line))

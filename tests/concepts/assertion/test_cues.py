@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+import random
 import re
 
 import pytest
@@ -120,3 +122,21 @@ def test_a_resumed_run_notices_other_options_and_other_cues(model, notes, tmp_pa
         assert is_tagged(cues=own) and not is_tagged(cues=own)
     first = (tmp_path / "out" / "notes.jsonl.jsonl").read_text().splitlines()[0]
     assert json.loads(first)["spans"][0]["attributes"] == {"n": "b"}
+
+
+def test_a_damaged_file_gives_verdicts_or_an_input_error(model, tmp_path):
+    junk = [*"(){}[]|<>;=\\\n\0", "<line>", "<paragraph>", "<number>", "[skip]", "section", "0"]
+    text, rng, read = "ATCD:\nSans signe de toux. Toux absente.", random.Random(0), 0
+    note = seqcrf.Document("", text, [seqcrf.Span(20, 24, "D"), seqcrf.Span(26, 30, "D")])
+    for _ in range(cases := int(os.environ.get("FUZZ_CASES", "100"))):
+        pieces = re.findall(r"\w+|\W", FRENCH)
+        at = rng.randrange(len(pieces))
+        pieces[at : at + rng.choice([0, 1, 5])] = [rng.choice(rng.choice([junk, pieces]))]
+        (tmp_path / "cues").write_text("".join(pieces), "utf-8")
+        try:
+            spans = model.tag(note, cues=tmp_path / "cues", keep_spans=True).spans
+        except InputError as error:
+            assert str(tmp_path) in str(error)
+        else:
+            read += all(span.attributes for span in spans)
+    assert cases / 10 < read < cases
