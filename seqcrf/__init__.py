@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from seqcrf.labelling.splitting import split
     from seqcrf.model.bulk import tag_files
     from seqcrf.model.loading import load
+    from seqcrf.model.pretraining import pretrain
     from seqcrf.model.tagger import Model
     from seqcrf.model.training import train
     from seqcrf.reports.explanation.explainer import explain
@@ -37,6 +38,7 @@ __all__ = [
     "inspect",
     "list_clusters",
     "load",
+    "pretrain",
     "read",
     "report",
     "select",
@@ -56,6 +58,7 @@ __getattr__ = lazy_names(
     inspect="reports.inspection",
     list_clusters="reports.explanation.membership",
     load="model.loading",
+    pretrain="model.pretraining",
     read="formats",
     report="evaluation.report",
     select="labelling.selection",

@@ -102,7 +102,7 @@ def vectors(notes):
 def rich_model(notes, vectors):
     """It has every kind of template: of words, of tokens, with real values, and from afar."""
     terms = Lexicon.from_terms("terms", [(s.text, "", "", True) for s in notes[0].spans])
-    features = [name for name in GROUPS if name != "pos"]
+    features = [name for name in GROUPS if name not in ("pos", "states")]
     return seqcrf.train(
         notes[:30], vectors=vectors, lexicons=terms, features=features, max_iterations=25, threads=1
     )

@@ -68,7 +68,8 @@ def _nearest_centres(model: Model, random: Generator) -> Pairs:
 
 def _chain_checks(model: Model) -> Iterator[Check]:
     scores, problems = partial(_token_scores, model), partial(_problems, model)
-    yield Check("model: token scores", "attributes times weights", 1e-9, scores)
+    rounding = 1e-4 if model.knowledge.states else 1e-9  # states are weighted in float32
+    yield Check("model: token scores", "attributes times weights", rounding, scores)
     either = "every path, or logarithms if long"
     yield Check("model: forward-backward", either, 1e-8, partial(forward_backward, problems))
     yield Check("model: Viterbi", EVERY_PATH, 1e-9, partial(viterbi, problems))

@@ -41,6 +41,7 @@ class Penalty:
 # The tagger's own defaults, chosen by cross-validation (docs/accuracy.md).
 TAGGER_PENALTY = Penalty(c1=0.0, c2=1.0)
 NESTED_PENALTY = Penalty(c1=0.0, c2=3.0)  # for two chains, whose false mentions add up
+STATES_PENALTY = Penalty(c1=0.0, c2=3.0)  # with a language model, so that its states count for more
 UPDATE_PENALTY = Penalty(c1=0.0, c2=0.3)  # on the distance from the old weights
 TAGGER_STOPPING = Stopping(max_iterations=500, delta=0.02)
 

@@ -18,7 +18,7 @@ from seqcrf.base.version import VERSION
 
 VERBS = (
     *("demo", "fetch", "train", "tag", "evaluate", "convert", "split", "select"),
-    *("embed", "neighbours", "clusters", "explain", "inspect", "compare", "audit"),
+    *("embed", "pretrain", "neighbours", "clusters", "explain", "inspect", "compare", "audit"),
     *("export", "crfsuite"),
 )
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

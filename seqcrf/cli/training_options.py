@@ -39,7 +39,7 @@ def _option(field: Field[Any]) -> Callable[..., Any]:
 def check_output(output: str, others: Iterable[str | None], options: dict[str, Any]) -> None:
     """Refuse an output that is an input: one that these options name, or one of `others`."""
     named = [*others, *options["text"], *options["vectors"], options["pos"], options["vocabulary"]]
-    named += [path for _, path in options["lexicons"]]
+    named += [options["pretrained"], *(path for _, path in options["lexicons"])]
     if os.path.isfile(output) and not is_model_file(output):  # an old model is no part of a corpus
         named += expand([path for path in named if path and os.path.isdir(path)])
     check_writable(output, inputs=named)

@@ -7,13 +7,14 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from seqcrf import skipgram
-from seqcrf.base.arrays import Bools, Ints
+from seqcrf.base.arrays import Bools, Floats, Ints
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import Paths, naming
 from seqcrf.base.progress import Bar
@@ -158,9 +159,18 @@ class Corpus:
                 "count once; give more text or, if it is public, --min-documents 1"
             )
         fit = skipgram.fit(self, self.counts, settings, threads)
-        (rows,) = common[: len(fit.vectors)].nonzero()
-        words = [self.words[row] for row in rows.tolist()]
-        return Vectors(words, fit.vectors[rows], self.counts[rows], fit.losses)
+        return replace(self._of_common(fit.vectors, min_documents), losses=fit.losses)
+
+    def positional(self, settings: Settings = _SETTINGS, min_documents: int = 1) -> Vectors:
+        """Positional vectors, for the words that `embed` gives a vector."""
+        from seqcrf.embedding.positional import positional_vectors  # it imports SciPy
+
+        words = int((self.counts >= settings.min_count).sum())
+        return self._of_common(positional_vectors(self, words, settings.seed), min_documents)
+
+    def _of_common(self, matrix: Floats, min_documents: int) -> Vectors:
+        (rows,) = self.common(min_documents)[: len(matrix)].nonzero()
+        return Vectors([self.words[row] for row in rows.tolist()], matrix[rows], self.counts[rows])
 
     def close(self) -> None:
         with suppress(OSError):  # on a full disk, which writing has reported

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName
 from seqcrf.embedding import word2vec
 from seqcrf.text.normalise import fold, normalise
+
+if TYPE_CHECKING:  # it loads Numba
+    from seqcrf.embedding.guessing import Guesser
 
 NO_ROW = -1
 
@@ -23,6 +27,8 @@ class Vectors:
     matrix: Floats  # (words, dim) float32
     counts: Ints | None = None  # a file holds neither counts nor losses
     losses: list[float] | None = None  # by epoch, in nats a pair
+    guesser: "Guesser | None" = None  # of other words' vectors
+    positional: bool = False  # whether they are those of positional.py
 
     def __post_init__(self) -> None:
         self.words = list(self.words)

@@ -64,10 +64,10 @@ def compare(
         raise InputError("give a test corpus or a number of folds, not both")
     named = dict(embeddings or {})
     if _GIVEN in named:
-        raise InputError(f"the name {_GIVEN!r} is kept for --text and --vectors; choose another")
+        raise InputError(f"the name {_GIVEN!r} is kept for the unnamed vectors; choose another")
     options = Options(**keywords)
     text, vectors = listed(options.text), listed(options.vectors)
-    if text or vectors:
+    if text or vectors or options.pretrained:
         named = {_GIVEN: text, **named}
     systems = _systems(listed(features) or [groups.DEFAULT], list(named), options)
     corpus, _ = read_corpus("corpus", documents, options)
@@ -98,12 +98,17 @@ def compare(
 def _systems(features: list[str], embeddings: list[str], options: Options) -> list[System]:
     systems, lexicons, pos = [], bool(options.lexicons), options.pos is not None
     for name in dict.fromkeys(features):
-        chosen = tuple(groups.choose(name, vectors=bool(embeddings), lexicons=lexicons, pos=pos))
+        given = {"vectors": bool(embeddings), "lexicons": lexicons, "pos": pos}
+        chosen = tuple(groups.choose(name, **given, pretrained=options.pretrained is not None))
         if not groups.use_vectors(chosen):
             systems.append(System(name, chosen))
             continue
         for each in embeddings:
-            systems.append(System(name if each == _GIVEN else f"{name} ({each})", chosen, each))
+            if each == _GIVEN:
+                systems.append(System(name, chosen, each))
+            else:  # the language model reads its own vectors alone
+                own = tuple(group for group in chosen if group != "states")
+                systems.append(System(f"{name} ({each})", own, each))
     if embeddings and not any(system.embedding for system in systems):
         raise InputError("no set of features uses the vectors; add one that does, such as ADGH")
     return systems

@@ -14,7 +14,7 @@ from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
 from seqcrf.formats.dispatch.listing import inputs
 from seqcrf.model.options import Options
-from seqcrf.model.sources import fingerprints, learn_vectors, listed
+from seqcrf.model.sources import completed, fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
@@ -59,10 +59,11 @@ def spaces_from(
 
     files = fingerprints("text", texts)
     key = checksum(
-        "vectors", VERSION, options.seed, options.least_documents, own, files, vars(reading)
+        "three sets", VERSION, options.seed, options.least_documents, own, files, vars(reading)
     )
-    narrow, wide = cache.vectors(key, learn) if len(files) == len(texts) else learn()
-    return [narrow, *spaces, wide]
+    learnt = cache.vectors(key, learn) if len(files) == len(texts) else learn()
+    *narrow, wide = completed(learnt, threads)
+    return [*narrow, *spaces, wide]
 
 
 def missing(spaces: Sequence[Vectors], documents: Sequence[Document]) -> Missing:

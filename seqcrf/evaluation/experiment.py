@@ -155,6 +155,7 @@ class Experiment:
             len(self.corpus),
             [lexicon.to_tree() for lexicon in self.sources.lexicons],
             pos and to_tree(pos),
+            self.sources.language_model and self.sources.language_model.to_tree(),
         )
         return {
             name: checksum(shared, [(space.words, space.matrix) for space in spaces])

@@ -17,14 +17,13 @@ from seqcrf.base.archive import (
     Tree,
     checked,
     checked_parts,
-    checked_strings,
     checked_value,
 )
 from seqcrf.base.arrays import Floats, Ints, owners_of
-from seqcrf.base.errors import InputError
 from seqcrf.base.progress import Bar
 from seqcrf.embedding.vectors import Vectors
 from seqcrf.features.batch import Batch, Words
+from seqcrf.features.spaces import lookups, space_from_tree, space_to_tree
 from seqcrf.features.templates import (
     Marks,
     Template,
@@ -39,26 +38,12 @@ from seqcrf.sequences import sequence_vectors
 from seqcrf.text.normalise import normalise
 
 if TYPE_CHECKING:  # it imports SciPy, which tagging does without
-    from seqcrf.features.privacy import Privacy, Vocabulary
+    from seqcrf.features.privacy import Privacy
 
-MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its training words
 MOST_POINTS = 100_000  # that k-means is fitted on
 LEXICAL_DIM = 100
 _VECTOR_LENGTH = 2.0  # as attribute values: the longer, the less their weights are penalised
 SIZES = (128, 256, 512, 1024)
-
-
-def unit_vectors(vectors: Vectors, needed: list[str], vocabulary: "Vocabulary | None") -> Vectors:
-    """The common and the needed words' vectors, of length 1, rounded as a model file holds them."""
-    rows = np.union1d(np.arange(min(len(vectors), MOST_WORDS)), vectors.rows(needed).clip(0))
-    if vocabulary:
-        rows = rows[vocabulary.allows([vectors.words[row] for row in rows.tolist()])]
-        if not len(rows):
-            raise InputError("no word of the vocabulary has a vector; give other vectors, or none")
-    matrix = vectors.matrix[rows]
-    matrix /= np.maximum(abs(matrix).max(axis=1, keepdims=True), 1e-30)  # squares must not overflow
-    matrix /= np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-30)
-    return Vectors([vectors.words[row] for row in rows.tolist()], matrix.astype(np.float16))
 
 
 def _lexical(words: list[str]) -> Floats:
@@ -70,10 +55,7 @@ class Clusters:
         self.spaces, self.centres = spaces, centres
         self._finders = {name: kmeans.Centres(each) for name, each in centres.items()}
         self._of_words: dict[str, Callable[[list[str]], Floats]] = {"spelling": _lexical}
-        for number, space in enumerate(spaces, 1):
-            # Sets learnt from one text list the same words, and one index serves them all.
-            index = next(each for each in spaces if each.words == space.words)
-            self._of_words[f"words{number}"] = partial(_embedded, index, space.matrix)
+        self._of_words |= {f"words{n}": each for n, each in enumerate(lookups(spaces), 1)}
         self._known = {name: partial(_known, each) for name, each in self._of_words.items()}
 
     @classmethod
@@ -192,22 +174,11 @@ class Clusters:
         return points[np.random.default_rng(seed).permutation(len(points))[:MOST_POINTS]]
 
     def to_tree(self) -> Tree:
-        return {
-            "spaces": [
-                {"words": space.words, "matrix": space.matrix.astype(np.float16)}
-                for space in self.spaces
-            ],
-            "centres": self.centres,
-        }
+        return {"spaces": list(map(space_to_tree, self.spaces)), "centres": self.centres}
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        spaces = [
-            Vectors(
-                checked_strings(each["words"]), checked(each["matrix"], np.float16, (None, None))
-            )
-            for each in checked_parts(tree["spaces"])
-        ]
+        spaces = list(map(space_from_tree, checked_parts(tree["spaces"])))
         subjects = cls(spaces, {}).subjects
         if any(subject_of(name) not in subjects for name in checked_value(tree["centres"], dict)):
             raise Damage("it has centres of an unknown kind")
@@ -222,11 +193,3 @@ def _known(vectors_of: Callable[[list[str]], Floats], words: Words) -> tuple[Int
     points = vectors_of(words.written)
     known = np.flatnonzero(points.any(axis=1))
     return known, points[known]
-
-
-def _embedded(index: Vectors, matrix: Floats, words: list[str]) -> Floats:
-    """A row of zeros for a word with no vector."""
-    rows = index.rows(words)
-    points = matrix.take(rows, axis=0)
-    points[rows < 0] = 0
-    return points

@@ -8,7 +8,13 @@ import numpy as np
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.features.batch import Batch, Strings, Words
 from seqcrf.features.groups import Plan, View
-from seqcrf.features.templates import CODE_BITS, Template, TokenTemplate, WordTemplate
+from seqcrf.features.templates import (
+    CODE_BITS,
+    DenseTemplate,
+    Template,
+    TokenTemplate,
+    WordTemplate,
+)
 from seqcrf.features.views import Views
 
 MOST_SLOTS = 1 << (63 - CODE_BITS)
@@ -40,12 +46,15 @@ class Extractor:
         self.sources = Views(views).sources
         self._word_templates: list[tuple[WordTemplate, Ints]] = []
         self._token_templates: list[TokenTemplate] = []
+        self.dense: dict[int, DenseTemplate] = {}  # by slot
         token_slots = []
         for name in plan:
             template = templates[name]
             rows = [(self.slots.index((name, view)), views.index(view)) for view in plan[name]]
             if isinstance(template, WordTemplate):
                 self._word_templates.append((template, np.array(rows, np.int64).reshape(-1, 2)))
+            elif isinstance(template, DenseTemplate):
+                self.dense |= {slot: template for slot, _ in rows}
             else:
                 token_slots += [(*row, len(self._token_templates)) for row in rows]
                 self._token_templates.append(template)

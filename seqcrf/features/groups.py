@@ -27,7 +27,7 @@ class Group(NamedTuple):
     default: bool = True  # whether it is used, if it can be, when no groups are named
 
 
-VECTORS = "--text or --vectors"
+VECTORS, PRETRAINED = "--text or --vectors", "--pretrained"
 
 GROUPS = {
     "word": Group({"word": HERE}),
@@ -62,6 +62,10 @@ GROUPS = {
     "bigrams-1024": Group({"bigrams/1024": BOTH_BIGRAMS}, VECTORS, default=False),
     "spelling-clusters": Group({"spelling/256": HERE, "spelling/1024": HERE}, default=False),
     "embeddings": Group({"vector*": NEAR}, VECTORS),
+    # These two add to the vectors that the groups above use, if those were learnt from text.
+    "positional": Group({}, VECTORS),
+    "guesses": Group({}, VECTORS),
+    "states": Group({"states": HERE}, PRETRAINED),
 }
 # With the group on the left, these other groups, where chosen, are seen through more views.
 _WIDENING: dict[str, dict[str, tuple[View, ...]]] = {
@@ -96,14 +100,20 @@ DEFAULT, ALL = "default", "all"  # in place of names: the usual groups, or all t
 
 
 def use_vectors(groups: Iterable[str]) -> bool:
-    return any(GROUPS[group].needs == VECTORS for group in groups)
+    return any(GROUPS[group].needs in (VECTORS, PRETRAINED) for group in groups)
 
 
 def choose(
-    features: str | Iterable[str] | None, *, vectors: bool, lexicons: bool, pos: bool
+    features: str | Iterable[str] | None,
+    *,
+    vectors: bool,
+    lexicons: bool,
+    pos: bool,
+    pretrained: bool = False,
 ) -> list[str]:
     """The groups named, or else the default ones, given what there is to draw on."""
-    given = {"": True, VECTORS: vectors, "--lexicon": lexicons, "--pos": pos}
+    given = {"": True, "--lexicon": lexicons, "--pos": pos}
+    given |= {VECTORS: vectors or pretrained, PRETRAINED: pretrained}
     if isinstance(features, Iterable) and not isinstance(features, str):
         features = ",".join(features)
     if features is None or features.strip().lower() in (DEFAULT, ALL):

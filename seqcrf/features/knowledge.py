@@ -18,6 +18,7 @@ from seqcrf.text.tokeniser import Tokens
 
 if TYPE_CHECKING:
     from seqcrf.features.clusters import Clusters
+    from seqcrf.features.states import LanguageModel, States
 
 
 # Far above real use. Past them, a small file could cost much memory or time for every word tagged.
@@ -39,6 +40,7 @@ class Knowledge:
     clusters: "Clusters | None" = None
     lexicons: tuple[Lexicon, ...] = ()
     pos: TokenTagger | None = None
+    language_model: "LanguageModel | None" = None  # it reads the clusters' first sets of vectors
 
     def __post_init__(self) -> None:
         spaces, centres = (
@@ -63,12 +65,19 @@ class Knowledge:
     def terms(self) -> list[Terms]:
         return [Terms(lexicon, number) for number, lexicon in enumerate(self.lexicons, 1)]
 
+    @cached_property
+    def states(self) -> "States | None":
+        model, clusters = self.language_model, self.clusters
+        return model.over(clusters.spaces) if model and clusters else None
+
     def templates(self) -> dict[str, Template]:
         found = spelling.TEMPLATES | context.TEMPLATES | document.TEMPLATES
         for terms in self.terms:
             found |= terms.templates()
         if self.clusters:
             found |= self.clusters.templates()
+        if self.states:
+            found["states"] = self.states.template()
         if self.pos:
             found["pos"] = TokenTemplate(self._parts_of_speech, as_one_of(self.pos.labels))
         return found

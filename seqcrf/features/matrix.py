@@ -77,7 +77,12 @@ def attribute_matrix(
     values, rows, numbers = map(np.concatenate, zip(*entries, strict=True))
     entries.clear()
     bundled = Matrix((values, (rows, numbers)), shape=(uses.shape[1], columns.count))
-    return Attributes(_by_rows(direct, columns.count), uses, bundled), np.concatenate(columns.keys)
+    dense = None
+    for slot, template in extractor.dense.items():
+        dense = template.read(batch) if dense is None else np.hstack([dense, template.read(batch)])
+        columns.keys.append(key(slot, np.arange(template.size)))
+    attributes = Attributes(_by_rows(direct, columns.count), uses, bundled, dense)
+    return attributes, np.concatenate(columns.keys)
 
 
 def _bundles(batch: Batch, sources: Ints) -> tuple[Matrix, Ints]:

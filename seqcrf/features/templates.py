@@ -1,4 +1,4 @@
-"""The two kinds of template. A saved model names its templates, so what one reads never changes."""
+"""The kinds of template. A saved model names its templates, so what one reads never changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -78,4 +78,18 @@ class TokenTemplate:
     strings: int = 0
 
 
-Template = WordTemplate | TokenTemplate
+@dataclass(frozen=True)
+class DenseTemplate:
+    """Every token has each of the codes 0 to size - 1, at some value. It has no other view."""
+
+    size: int
+    read: Callable[[Batch], Floats]  # (tokens, size), in float32
+    # From weights (size, labels), a function that gives read(batch) @ weights in less memory.
+    weighted: Callable[[Floats], Callable[[Batch], Floats]]
+    bytes_per_word: int  # that it keeps in the batch's word types
+    describe: Describe = as_number
+    private: bool = False
+    strings: int = 0
+
+
+Template = WordTemplate | TokenTemplate | DenseTemplate

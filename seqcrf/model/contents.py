@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from seqcrf.model.pretrained import Pretrained
 from seqcrf.model.saving import to_tree
 from seqcrf.model.tagger import Model
 
@@ -32,8 +33,11 @@ def words_of(model: Model) -> list[str]:
     return sorted(words.union(words_of(pos) if isinstance(pos, Model) else ()))
 
 
-def strings_of(model: Model, inside: str = "") -> Iterator[tuple[str, str]]:
+def strings_of(model: Model | Pretrained, inside: str = "") -> Iterator[tuple[str, str]]:
     """Every string in the model's file, once for each place that it stands in."""
+    if isinstance(model, Pretrained):
+        yield from dict.fromkeys(_in_tree(model.to_tree(), ""))
+        return
     tree = to_tree(model) | {"pos": None, "origin": None}
     pairs = [("word pairs", value) for name, value in attributes_of(model) if name == "bigram"]
     found = [*_in_tree(tree, ""), *pairs]

@@ -10,7 +10,7 @@ import numpy as np
 from seqcrf import crf
 from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
-from seqcrf.base.settings import NESTED_PENALTY, TAGGER_PENALTY, Penalty
+from seqcrf.base.settings import NESTED_PENALTY, STATES_PENALTY, TAGGER_PENALTY, Penalty
 from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.data import Start as FirstWeights
@@ -18,13 +18,14 @@ from seqcrf.crf.data import Support, seen_support, sharing_support
 from seqcrf.crf.remapping import label_map, moved_transitions
 from seqcrf.crf.training import Fit
 from seqcrf.features.batch import Batch, Strings, WordTypes
-from seqcrf.features.clusters import Clusters, unit_vectors
+from seqcrf.features.clusters import Clusters
 from seqcrf.features.document import fixed_weights
 from seqcrf.features.extractor import MOST_SLOTS, Extractor, key
 from seqcrf.features.groups import Plan, plan, use_vectors
 from seqcrf.features.knowledge import Knowledge
 from seqcrf.features.matrix import attribute_matrix
 from seqcrf.features.privacy import Privacy
+from seqcrf.features.spaces import unit_vectors, wanted_by
 from seqcrf.model.assembly import Rows, assembled, learnt_rows, summed_at
 from seqcrf.model.corpus import Corpus
 from seqcrf.model.lower_case import with_lower_case_copies
@@ -99,7 +100,8 @@ class Fitter:
             for number, gold in enumerate(corpus.gold)
         ]
         self.data, self._strings = self._problems[0].data, batch.strings.listed()
-        self.usual_penalty = NESTED_PENALTY if corpus.is_nested else TAGGER_PENALTY
+        flat = STATES_PENALTY if self._knowledge.language_model else TAGGER_PENALTY
+        self.usual_penalty = NESTED_PENALTY if corpus.is_nested else flat
 
     def _problem(
         self, data: crf.Data, corpus: Corpus, batch: Batch, start: Start | None
@@ -178,10 +180,10 @@ def _learn_unlabelled(
     knowledge = Knowledge(None, lexicons, sources.pos if "pos" in groups else None)
     spaces = [
         unit_vectors(each, privacy.common_words(batch), sources.vocabulary)
-        for each in sources.spaces
+        for each in wanted_by(groups, sources.spaces)
         if use_vectors(groups)
     ]
-    available = [*knowledge.templates(), *Clusters(spaces, {}).offers()]
+    available = [*knowledge.templates(), "states", *Clusters(spaces, {}).offers()]
     chosen = plan(groups, available, len(spaces))
     if sum(map(len, chosen.values())) > MOST_SLOTS:
         raise InputError("there are too many lexicons and sets of vectors; give fewer")
@@ -189,4 +191,7 @@ def _learn_unlabelled(
     centres |= Clusters.fit(spaces, lacking, batch, options.seed, options.threads).centres
     fitted = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})
     clusters = Clusters(spaces, fitted.without_rare(batch, privacy))
-    return chosen, replace(knowledge, clusters=clusters if spaces or clusters.centres else None)
+    knowledge = replace(knowledge, clusters=clusters if spaces or clusters.centres else None)
+    return chosen, replace(
+        knowledge, language_model=sources.language_model if "states" in chosen else None
+    )

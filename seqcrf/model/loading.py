@@ -44,6 +44,8 @@ def load(path: PathName) -> Model:
         tree = archive.read(path)
         if "estimator_format" in tree:
             raise InputError("this is a CRF on features; use seqcrf crfsuite tag, or seqcrf.CRF")
+        if "pretrained_format" in tree:
+            raise InputError("this is no tagger yet; give it to seqcrf train, as --pretrained")
         found = checked_value(tree["format"], int)
         if not 1 <= found <= FORMAT:
             raise InputError(f"this model has format {found}; upgrade seqcrf {VERSION} to read it")
@@ -123,13 +125,17 @@ def _held(tree: Any) -> Model | None:
 
 
 def _knowledge(tree: Tree) -> Knowledge:
-    clusters = None
+    clusters = language_model = None
     if part := checked_part(tree["clusters"]):
         from seqcrf.features.clusters import Clusters
 
         clusters = Clusters.from_tree(part)
+    if part := checked_part(tree.get("language_model")):
+        from seqcrf.features.states import LanguageModel
+
+        language_model = LanguageModel.from_tree(part, clusters.spaces if clusters else [])
     lexicons = tuple(map(Lexicon.from_tree, checked_parts(tree["lexicons"])))
-    return Knowledge(clusters, lexicons, _held(tree["pos"]))
+    return Knowledge(clusters, lexicons, _held(tree["pos"]), language_model)
 
 
 def _plan(rows: Any, knowledge: Knowledge) -> Plan:

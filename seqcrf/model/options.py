@@ -32,6 +32,7 @@ def _option(metavar: str, help: str, usual: Any = None, **more: Any) -> Any:
 class Options(Reading):
     text: Any = _option("PATH", "Unlabelled text to learn word vectors from.", several=True)
     vectors: Any = _option("FILE", "Word vectors, as word2vec's.", several=True)
+    pretrained: Any = _option("FILE", "Vectors and a language model, from seqcrf pretrain.")
     lexicons: Any = _option(
         "[NAME=]FILE",
         "A list of terms, OBO, MEDIC, UMLS or SNOMED CT.",
@@ -77,6 +78,8 @@ class Options(Reading):
                 raise InputError(f"{each.name} is {value}; use a whole number, {least} or more")
         if self.merge_labels is not None and not self.merge_labels.strip():
             raise InputError("the label to merge into is blank; give a name, such as Disease")
+        if self.pretrained and self.text:
+            raise InputError("give text or a pretrained file, not both; pretrain on all the text")
         self.penalty()
 
     @property
@@ -105,7 +108,8 @@ class Options(Reading):
 
     def without_sources(self) -> Self:
         """The settings alone, once the inputs that they name have been read."""
-        return replace(self, text=None, vectors=None, lexicons=None, pos=None, vocabulary=None)
+        unread = replace(self, text=None, vectors=None, pretrained=None)
+        return replace(unread, lexicons=None, pos=None, vocabulary=None)
 
     def penalty(self, usual: Penalty = TAGGER_PENALTY) -> Penalty:
         return Penalty(

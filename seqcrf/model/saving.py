@@ -34,6 +34,7 @@ def to_tree(model: Parts) -> Tree:
         "inner": model.inner
         and _learnt(replace(model.inner.weights, strings=[]), model.inner.chain),
         "clusters": knowledge.clusters and knowledge.clusters.to_tree(),
+        "language_model": knowledge.language_model and knowledge.language_model.to_tree(),
         "lexicons": [lexicon.to_tree() for lexicon in knowledge.lexicons],
         "terminologies": [storing.to_tree(t, knowledge.lexicons) for t in model.terminologies],
         "pos": to_tree(knowledge.pos) if isinstance(knowledge.pos, Parts) else None,

@@ -81,10 +81,15 @@ class Scorer:
         self.index = KeyTable(weights.keys)
         self._width = round_up(labels, LANES64)
         self._lookup = lookup_for(weights, self.index, len(extractor.slots), self._width)
+        self._dense = [
+            template.weighted(self._by_code(slot, template.size))
+            for slot, template in extractor.dense.items()
+        ]
 
     @property
     def bytes_per_word(self) -> int:
-        return self.extractor.word_views * self._width * 8
+        dense = sum(each.bytes_per_word for each in self.extractor.dense.values())
+        return self.extractor.word_views * self._width * 8 + dense
 
     def scores(self, batch: Batch) -> Floats:
         """(tokens, labels and some padding), from all but the second pass's templates."""
@@ -92,6 +97,8 @@ class Scorer:
         scores = aligned_zeros((len(batch), self._width))
         _sum_words(table, batch.words, sources, scores)
         self.add(batch, self.extractor.first_pass_slots, scores)
+        for weighted in self._dense:
+            scores += weighted(batch)
         return scores
 
     def add(self, batch: Batch, slots: Ints, scores: Floats) -> Ints:
@@ -101,6 +108,13 @@ class Scorer:
         sources, marked = batch.once(self.extractor.sources), np.zeros(len(scores), bool)
         _score_tokens(self._lookup, sources, codes, slots, room_for(len(scores)), marked, scores)
         return marked.nonzero()[0]
+
+    def _by_code(self, slot: int, size: int) -> Floats:
+        """(codes, labels and some padding): the weights of a slot's first codes."""
+        rows, room = aligned_zeros((size, self._width)), room_for(size)
+        room[CODES] = room[TARGETS] = np.arange(size)
+        add_weights(self._lookup, slot, room, size, rows)
+        return rows
 
     def _word_scores(self, words: list[str]) -> Floats:
         table = aligned_zeros((len(words), self.extractor.word_views, self._width))

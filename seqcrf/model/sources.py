@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,18 @@ from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, expand, open_text
 from seqcrf.embedding import Vectors
+from seqcrf.embedding.guessing import fit_guesser
 from seqcrf.features.privacy import Vocabulary
+from seqcrf.features.spaces import MOST_WORDS
+from seqcrf.features.states import LanguageModel
 from seqcrf.lexicons import read_lexicon
 from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.model.contents import words_of
 from seqcrf.model.loading import load
 from seqcrf.model.options import Options
+from seqcrf.model.pretrained import Pretrained
 from seqcrf.model.tagger import Model
+from seqcrf.native.workers import Workers
 from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokeniser
 
@@ -25,7 +30,7 @@ WINDOWS = (2, 5)
 _SMALL_TEXT = 1_000_000  # tokens; in less, few words reach word2vec's usual minimum count
 _HUGE_TEXT = 200_000_000  # in more, one epoch is enough, as in De Vine et al.
 
-_PUBLISHED = ("vectors", "lexicon", "terminology", "pos", "vocabulary")  # hold no notes
+_PUBLISHED = ("vectors", "pretrained", "lexicon", "terminology", "pos", "vocabulary")  # no notes
 
 
 @dataclass
@@ -33,6 +38,7 @@ class Sources:
     """Read once, they serve any number of trainings."""
 
     spaces: list[Vectors] = field(default_factory=list)
+    language_model: LanguageModel | None = None  # it reads the first of the `spaces`
     lexicons: list[Lexicon] = field(default_factory=list)
     pos: Model | None = None
     vocabulary: Vocabulary | None = None
@@ -70,20 +76,26 @@ def fingerprints(role: str, given: Iterable[Any]) -> list[dict[str, Any]]:
 
 
 def learn_vectors(text: embedding.Corpus, options: Options) -> list[Vectors]:
-    """One set of vectors for each of the paper's two windows."""
-    usual = embedding.Settings()
+    """Skip-gram vectors for each of the paper's two windows, and positional ones between them."""
+    usual = embedding.Settings(seed=options.seed)
     min_count = usual.min_count if len(text) >= _SMALL_TEXT else 2
     epochs = usual.epochs if len(text) <= _HUGE_TEXT else 1
-    return [
-        text.embed(
-            embedding.Settings(
-                window=window, epochs=epochs, min_count=min_count, seed=options.seed
-            ),
-            options.threads,
-            options.least_documents,
-        )
-        for window in WINDOWS
-    ]
+    settings, least = replace(usual, epochs=epochs, min_count=min_count), options.least_documents
+    narrow, wide = (
+        text.embed(replace(settings, window=window), options.threads, least) for window in WINDOWS
+    )
+    return completed([narrow, text.positional(settings, least), wide], options.threads)
+
+
+def completed(learnt: list[Vectors], threads: int | None) -> list[Vectors]:
+    """The sets that `learn_vectors` gives, with what a word2vec file would lose of them."""
+
+    def one(space: Vectors) -> Vectors:
+        guesser = space.guesser or fit_guesser(space.words[:MOST_WORDS], space.matrix[:MOST_WORDS])
+        return replace(space, guesser=guesser, positional=space is learnt[1])
+
+    with Workers(threads) as workers:
+        return list(workers.map(one, learnt))
 
 
 def gather(options: Options, start: Model | None = None) -> Sources:
@@ -96,6 +108,7 @@ def gather(options: Options, start: Model | None = None) -> Sources:
     )
     roles = {"text": texts, "vectors": spaces, "lexicon": [each for _, each in lexicons]}
     roles |= {"pos": listed(pos), "vocabulary": listed(options.vocabulary)}
+    roles["pretrained"] = listed(learnt := options.pretrained)
     sources = Sources(inputs=[each for role in roles.items() for each in fingerprints(*role)])
     if pos is not None:
         sources.pos = pos if isinstance(pos, Model) else load(pos)
@@ -111,12 +124,16 @@ def gather(options: Options, start: Model | None = None) -> Sources:
             if model:
                 _check_words(role, model, sources.vocabulary)
     sources.spaces = [v if isinstance(v, Vectors) else embedding.read_vectors(v) for v in spaces]
+    if learnt is not None:
+        learnt = learnt if isinstance(learnt, Pretrained) else Pretrained.load(learnt)
+        sources.spaces = [*learnt.spaces, *sources.spaces]
+        sources.language_model = learnt.language_model.within(sources.vocabulary)
     if texts:
         with embedding.Corpus.from_files(
             texts, threads=options.threads, reading=options.text_reading
         ) as corpus:
-            narrow, wide = learn_vectors(corpus, options)
-        sources.spaces = [narrow, *sources.spaces, wide]
+            *narrow, wide = learn_vectors(corpus, options)
+        sources.spaces = [*narrow, *sources.spaces, wide]
     return sources
 
 

@@ -48,9 +48,9 @@ def train(
 
     The other keywords are the command's options, which `seqcrf.model.options` lists. `dev` chooses
     whichever of c1 and c2 is not given; the model is not trained on it. `text`, `vectors`,
-    `lexicons` and `pos` each turn on their features, unless `features` names the groups. `start` is
-    a model to update with these documents. A long run keeps the model so far at `checkpoint`, which
-    as `start`, with the same documents, goes on with the run.
+    `pretrained`, `lexicons` and `pos` each turn on their features, unless `features` names the
+    groups. `start` is a model to update with these documents. A long run keeps the model so far at
+    `checkpoint`, which as `start`, with the same documents, goes on with the run.
 
     Mentions are linked to `terminologies`, or else to the `lexicons` that have identifiers. With no
     documents nothing is trained: the model, or `start`, tags each term of `lexicons={label: file}`.
@@ -59,9 +59,9 @@ def train(
     options = replace(options, text=listed(options.text), vectors=listed(options.vectors))
     earlier = start if start is None or isinstance(start, Model) else load(start)
     if documents is None:
-        if dev or features or options.text or options.vectors or options.pos:
+        if dev or features or options.text or options.vectors or options.pretrained or options.pos:
             raise InputError(
-                "dev, features, text, vectors and pos need a labelled corpus; give one"
+                "dev, features, text, vectors, pretrained and pos need a labelled corpus; give one"
             )
         return linking.without_corpus(earlier, options, terminologies)
     before = earlier.terminologies if earlier else ()
@@ -81,9 +81,10 @@ def train(
             vectors=bool(options.text or options.vectors),
             lexicons=bool(options.lexicons),
             pos=options.pos is not None,
+            pretrained=options.pretrained is not None,
         )
     if not groups.use_vectors(chosen):
-        options = replace(options, text=None, vectors=None)
+        options = replace(options, text=None, vectors=None, pretrained=None)
     merging = Merging(options.merge_labels, earlier)
     labelled, inputs = read_corpus("corpus", documents, options, merging)
     beginning = updating.start_from(earlier, labelled) if earlier else None

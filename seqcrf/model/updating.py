@@ -61,10 +61,11 @@ class Start:
 
 def inherited(options: Options, model: Model, features: object) -> Options:
     """The options, with those of the model that must not lapse."""
-    if options.text or options.vectors or options.lexicons or options.pos or features:
+    sources = options.text, options.vectors, options.pretrained, options.lexicons, options.pos
+    if any(sources) or features:
         raise InputError(
-            "a model to start from brings its own features; give no text, vectors, lexicon, POS "
-            "model or features beside it"
+            "a model to start from brings its own features; give no text, vectors, pretrained "
+            "file, lexicon, POS model or features beside it"
         )
     if model.history.get("vocabulary") and options.vocabulary is None:
         raise InputError(

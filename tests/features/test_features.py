@@ -105,12 +105,12 @@ def test_clusters_are_the_nearest_centres_of_the_papers_vectors(full_model):
     def nearest(name, vector):
         return f"={((clusters.centres[name] - vector) ** 2).sum(axis=1).argmin()}"
 
-    narrow, wide = (space.matrix[space.rows(words[:2])] for space in clusters.spaces)
+    narrow, _, wide = (space.matrix[space.rows(words[:2])] for space in clusters.spaces)
     lexical = holographic.encode(words)
     sentence = unit(np.r_[unit(wide.sum(axis=0)), unit(lexical.sum(axis=0))])
     bigram = unit(np.r_[unit(wide[1]), unit(lexical[1:].sum(axis=0))])
     assert "words1/128" + nearest("words1/128", narrow[0]) in rows[0]
-    assert "words2/1024[-2]" + nearest("words2/1024", wide[0]) in rows[2]
+    assert "words3/1024[-2]" + nearest("words3/1024", wide[0]) in rows[2]
     assert "spelling/256" + nearest("spelling/256", lexical[2]) in rows[2]
     assert "sentences/256" + nearest("sentences/256", sentence) in rows[1]
     assert "bigrams/512[-1]" + nearest("bigrams/512", bigram) in rows[2]
@@ -122,7 +122,7 @@ def test_names_of_groups_do_what_they_say_or_are_refused():
         return groups.choose(name, vectors=True, lexicons=False, pos=False)
 
     assert chosen("Default") == chosen(None)
-    assert set(chosen("all")) == set(groups.GROUPS) - {"pos", "lexicons"}
+    assert set(chosen("all")) == set(groups.GROUPS) - {"pos", "lexicons", "states"}
     assert groups.parse("Bg") == ["bigrams"] and groups.parse("B,G") == groups.parse("b+g")
     for name in "BG", "GB", "bg", "ALL,word", "glad", "AA":
         with pytest.raises(seqcrf.InputError):

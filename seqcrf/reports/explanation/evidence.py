@@ -12,6 +12,7 @@ from seqcrf.lexicons.lexicon import Lexicon
 WORD, SPELLING, SIMILAR = "the word", "its spelling", "similar words"
 NEIGHBOURS, DOCUMENT, PRIOR = "the neighbours", "the document", "how usual the labels are"
 _LEXICON, OTHER = "the lexicon", "other features"
+CONTEXT = "the language model"
 _DETAILS = 2  # for each kind
 _VERBS = {"first": "opens", "inside": "is inside", "last": "ends", "whole": "is"}  # of a match
 _VERBS |= {"in": "is in", "ending": "ends", "being": "is"}  # of a word, among all the terms
@@ -40,6 +41,7 @@ _SOURCES = [
     Source(r"lexicon\d+ .*", _LEXICON),
     Source(r"words\d+/\d+", SIMILAR, "clustered with {meaning}"),
     Source(r"vector\d+", SIMILAR, "“{word}” is near {meaning}", dense=True),
+    Source("states", CONTEXT, "at “{word}” it expected {meaning}", dense=True),
     Source("pos", "its part of speech", "{value}"),
     Source("bigram", WORD, "“{value}”"),
     Source("place", NEIGHBOURS, "{value} in its sentence"),

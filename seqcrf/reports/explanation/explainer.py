@@ -24,11 +24,19 @@ from seqcrf.crf import Sequences, forward_backward
 from seqcrf.features.batch import Batch, Mentions, WordTypes
 from seqcrf.features.groups import View
 from seqcrf.features.matrix import attribute_matrix
+from seqcrf.features.templates import CODE_BITS
 from seqcrf.features.views import Views
 from seqcrf.model.linking import has_only_lists
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
-from seqcrf.reports.explanation.evidence import PRIOR, SIMILAR, detail_of, kind_of, source_of
+from seqcrf.reports.explanation.evidence import (
+    CONTEXT,
+    PRIOR,
+    SIMILAR,
+    detail_of,
+    kind_of,
+    source_of,
+)
 from seqcrf.reports.explanation.links import choices
 from seqcrf.reports.explanation.meanings import Meanings
 from seqcrf.reports.explanation.reasons import Explanation, Reason, Term
@@ -84,6 +92,7 @@ class _Explainer:
             for rival in rivals(self._scores[a:b], model.chain, self.path[a:b], a)
         ]
         self._attributes, self._weights, self._keys = weighted_attributes(model, batch)
+        self._is_state = np.isin(self._keys >> CODE_BITS, list(model.scorer.extractor.dense))
         self._features: dict[int, _Feature] = {}  # by column, once described
         views = list({view for _, view in model.scorer.extractor.slots})
         self._sources = dict(zip(views, Views(views).sources(batch), strict=True))
@@ -174,8 +183,11 @@ class _Explainer:
             own = slice(*self._attributes.indptr[t : t + 2])
             columns, values = self._attributes.indices[own], self._attributes.data[own]
             labels = [self._chosen[t], self._label(t, over.rival)]
-            amounts = (values[:, None] * self._weights[columns[:, None], labels]).tolist()
-            for column, (chosen, other) in zip(columns.tolist(), amounts, strict=True):
+            amounts = values[:, None] * self._weights[columns[:, None], labels]
+            if (states := self._is_state[columns]).any():
+                yield self._states_term(t, *amounts[states].sum(axis=0).tolist())
+            rest = zip(columns[~states].tolist(), amounts[~states].tolist(), strict=True)
+            for column, (chosen, other) in rest:
                 if chosen or other:
                     yield self._term(subject, t, self._feature(column), chosen, other)
         for t, rival_pair in self._steps(over).items():
@@ -183,6 +195,13 @@ class _Explainer:
             names = dict.fromkeys(f"{self._names[i]} → {self._names[j]}" for i, j in pairs)
             chosen, other = map(self._model.chain.transitions.item, pairs)
             yield Term(self._words[t], f"step {', not '.join(names)}", chosen, other, [], PRIOR)
+
+    def _states_term(self, t: int, chosen: float, other: float) -> Term:
+        """One number of a state means nothing, so a token's are summed."""
+        assert self._model.knowledge.states
+        word, expected = self._words[t], self._model.knowledge.states.expected(self.batch, t, 5)
+        detail = detail_of("states", 0, CONTEXT, word, "", ", ".join(expected[:3]))
+        return Term(word, "states", chosen, other, expected, CONTEXT, detail)
 
     def _term(self, subject: range, t: int, feature: _Feature, chosen: float, other: float) -> Term:
         """Of a feature at token t. `subject` is the tokens that are explained."""

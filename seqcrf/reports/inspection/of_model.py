@@ -6,8 +6,10 @@ from typing import Any
 
 from seqcrf.base.tabulation import Cell, Table
 from seqcrf.concepts.assertion.classifier import Classifier
+from seqcrf.features.states import LanguageModel
 from seqcrf.model.contents import strings_of
 from seqcrf.model.linking import has_only_lists
+from seqcrf.model.pretrained import Pretrained
 from seqcrf.model.tagger import Model
 from seqcrf.reports.inspection.of_lexicon import terminology_tables
 from seqcrf.reports.inspection.of_weights import weight_tables
@@ -48,6 +50,7 @@ def inspect_model(model: Model, top: int) -> Inspection:
             for number, space in enumerate(clusters.spaces if clusters else (), 1)
         },
         "clusters": list(clusters.centres) if clusters else None,
+        "language model": _size(knowledge.language_model),
         "parts of speech": len(knowledge.pos.labels) if knowledge.pos else None,
     }
     if has_only_lists(model):
@@ -89,6 +92,27 @@ def _attributes(classifier: Classifier, top: int) -> Table:
     return Table("Learnt attributes", ("attribute", "value", "of labels", "favoured by"), rows)
 
 
-def inspect_strings(model: Model) -> Inspection:
+def inspect_pretrained(learnt: Pretrained) -> Inspection:
+    history = dict(learnt.history)
+    losses, inputs = history.pop("losses", []), history.pop("inputs", [])
+    facts = history | {
+        "words": len(learnt.spaces[0]),
+        "language model": _size(learnt.language_model),
+    }
+    tables = [
+        Table("Settings", FACTS, list(_flattened("", facts))),
+        _records("Inputs", inputs),
+        Table(
+            "Held-out loss", ("test", "nats a token"), [[*each] for each in enumerate(losses, 1)]
+        ),
+    ]
+    return Inspection("pretraining", tables)
+
+
+def _size(model: LanguageModel | None) -> str | None:
+    return f"{model.networks[0].units:,} units each way" if model else None
+
+
+def inspect_strings(model: Model | Pretrained) -> Inspection:
     rows: list[list[Cell]] = list(map(list, strings_of(model)))
     return Inspection("model", [Table("Strings", ("place", "string"), rows)])
