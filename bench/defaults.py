@@ -1,17 +1,17 @@
 """Cross-validated F1 with and without each group of features. It opens no test set.
 
-Each corpus's training and dev sets are pooled, and cut into folds in their own order.
+Each corpus's training and dev sets are pooled, and cut into folds in their own order. The
+vectors are those in the pretrained file, which are what `--text` learns from the same text.
 """
 
 import argparse
+from collections import defaultdict
 
 import numpy as np
 
 import seqcrf
-from bench import harness, papers
+from bench import harness
 from bench.harness import CORPORA
-from seqcrf.base.settings import TAGGER_PENALTY
-from seqcrf.evaluation.embeddings import spaces_from
 from seqcrf.features import groups
 from seqcrf.model.corpus import prepare
 from seqcrf.model.fitting import Fitter
@@ -42,13 +42,16 @@ SYSTEMS = {
     "less `consistency`": [name for name in PLAIN if name != "consistency"],
     "less `abbreviations` too": [n for n in PLAIN if n not in ("consistency", "abbreviations")],
     "with lexicons": [*PLAIN, "lexicons"],
-    "with biomedical text": [name for name in ALL if name != "lexicons"],
+    "with text": [name for name in ALL if name != "lexicons"],
     "with both": ALL,
+    "both, less `guesses`": [name for name in ALL if name != "guesses"],
+    "both, less `positional` too": [n for n in ALL if n not in ("guesses", "positional")],
     "both, less `embeddings`": [name for name in ALL if name != "embeddings"],
     "both, and J, K, L, M and `spelling-clusters`": [
         *ALL,
         *groups.parse("JKLM,spelling-clusters")[1:],
     ],
+    "both, pretrained": [*ALL, "states"],
 }
 
 
@@ -60,28 +63,40 @@ def cross_validated(documents, folds, features, sources, centres):
         fitter = Fitter(
             prepare(training), features, sources, Options(), centres.setdefault(fold, {})
         )
-        predicted += fitter.fit(TAGGER_PENALTY).tag_many(held_out)
+        predicted += fitter.fit(fitter.usual_penalty).tag_many(held_out)
     return seqcrf.evaluate(documents, predicted).f1
 
 
-def main():
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    spaces = spaces_from(CORPORA / "text" / "biomedical", [], Options(), papers.cache())
+def scores_of(systems, pretrained):
+    """For each list of features, its F1 on each corpus and their mean, as text."""
     columns = []
     for pattern, parts, label, folds, lexicons in POOLS.values():
-        documents, _ = read_corpus(
-            "", [CORPORA / pattern.format(p) for p in parts], Options(merge_labels=label)
+        paths = [CORPORA / pattern.format(part) for part in parts]
+        documents, _ = read_corpus("", paths, Options(merge_labels=label))
+        lexicons = [CORPORA / "lexicons" / name for name in lexicons]
+        sources, centres = (
+            gather(Options(pretrained=pretrained, lexicons=lexicons)),
+            defaultdict(dict),
         )
-        sources = gather(
-            Options(vectors=spaces, lexicons=[CORPORA / "lexicons" / n for n in lexicons])
-        )
-        centres = {}
         columns.append(
-            [cross_validated(documents, folds, each, sources, centres) for each in SYSTEMS.values()]
+            [
+                # Centres go by the number of their set of vectors, which `positional` changes.
+                cross_validated(documents, folds, each, sources, centres["positional" in each])
+                for each in systems
+            ]
         )
+    return [[f"{x:.3f}" for x in (*row, np.mean(row))] for row in zip(*columns, strict=True)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pretrained", metavar="FILE", help="in place of making it")
+    parser.add_argument("--systems", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
+    options = parser.parse_args()
+    rows = scores_of([SYSTEMS[each] for each in options.systems], harness.pretrained(options))
     harness.print_header("Features", *POOLS, "Mean")
-    for name, *scores in zip(SYSTEMS, *columns, strict=True):
-        harness.print_row(name, *(f"{score:.3f}" for score in (*scores, np.mean(scores))))
+    for name, row in zip(options.systems, rows, strict=True):
+        harness.print_row(name, *row)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import spacy
-from gensim.models import KeyedVectors
 from seqeval.metrics import classification_report
 
 import seqcrf
@@ -84,16 +83,11 @@ def random_vectors(words, dim):
 def vectors(documents, folder):
     words = [f"word{i}" for i in range(WORDS_PER_DOCUMENT * len(documents))]
     for dim, suffix in (300, "bin"), (50, "vec"):
-        ours, peer, binary = random_vectors(words, dim), KeyedVectors(dim), suffix == "bin"
-        peer.add_vectors(words, ours.matrix)
-        path, job = folder / f"words.{suffix}", f".{suffix} vectors of {dim}"
+        ours, path = random_vectors(words, dim), folder / f"words.{suffix}"
         ours.save(path)
-        save = into_new(folder, partial(peer.save_word2vec_format, binary=binary))
-        load = partial(KeyedVectors.load_word2vec_format, str(path), binary=binary)
-        yield f"write {job}", into_new(folder, ours.save, path.suffix), "gensim", save
-        yield f"read {job}", partial(read_vectors, path), "gensim", load
-        nearest = partial(ours.neighbours, "word0"), partial(peer.most_similar, "word0")
-        yield f"neighbours in {dim}", nearest[0], "gensim", nearest[1]
+        yield f"write .{suffix} vectors of {dim}", into_new(folder, ours.save, path.suffix)
+        yield f"read .{suffix} vectors of {dim}", partial(read_vectors, path)
+        yield f"neighbours in {dim}", partial(ours.neighbours, "word0")
     yield "inspect vectors", partial(seqcrf.inspect, path)
     seqcrf.write(documents, path := folder / "text.lines")
     yield "embed", partial(embed, path, Settings(min_count=1))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 CORPORA = Path(os.environ.get("SEQCRF_CORPORA", ROOT.parent / "shared" / "corpora"))
+TEXT = [CORPORA / "text" / name for name in ("biomedical", "clinical")]
 OUT = ROOT / "bench" / "out"
 SEQCRF = [sys.executable, "-m", "seqcrf"]
 
@@ -68,6 +69,15 @@ def run_process(*command):
     if done.returncode:
         sys.exit(done.stderr)
     return int(done.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def pretrained(options):
+    """The file given as --pretrained, or else the default one for the standard text, made once."""
+    path = Path(options.pretrained or OUT / "pretrained.seqcrf")
+    if not (options.pretrained or path.exists()):
+        OUT.mkdir(exist_ok=True)
+        run_process(*SEQCRF, "pretrain", *TEXT, "-o", path)
+    return path
 
 
 def print_header(*columns):

@@ -10,7 +10,7 @@ from functools import cache, partial
 import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from bench import harness
+from bench import harness, in_gensim
 from bench.words import lines_of_words
 from seqcrf import holographic, kmeans
 from seqcrf.native.workers import usable_cores
@@ -39,25 +39,23 @@ EQUAL = 1.002  # inertias within this ratio count as equal
 
 def make_vectors(text, every, dim):
     """Embeddings come from gensim, so that the points stay the same when seqcrf's own change."""
-    from gensim.models import Word2Vec
-
     vocabulary, sample = {}, []
     for number, words in enumerate(lines_of_words(text)):
         vocabulary.update(dict.fromkeys(words))
         if number % every == 0:
             sample.append(words)
     options = {"sg": 1, "hs": 1, "negative": 0, "window": 2, "min_count": 2, "workers": 1}
-    table = Word2Vec(sample, vector_size=dim, **options).wv
-    rows = table.key_to_index
+    known, matrix = in_gensim.word2vec(sentences=sample, vector_size=dim, **options)
+    rows = {word: row for row, word in enumerate(known)}
     pairs = (pair for words in sample for pair in itertools.pairwise(words))
     bigrams = dict.fromkeys((rows[a], rows[b]) for a, b in pairs if a in rows and b in rows)
     members = np.array(list(bigrams)[:100_000]).ravel()
-    lexical = holographic.encode(table.index_to_key, dim)
+    lexical = holographic.encode(known, dim)
     bounds = np.arange(0, len(members) + 1, 2)
     return {
-        "words": table.get_normed_vectors(),
+        "words": matrix / np.linalg.norm(matrix, axis=1, keepdims=True),
         "lexical": holographic.encode(list(vocabulary)[:100_000], dim),
-        "bigrams": sequence_vectors(table.vectors, lexical, members, bounds),
+        "bigrams": sequence_vectors(matrix, lexical, members, bounds),
     }
 
 

@@ -32,7 +32,7 @@ def main():
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
     given = {name: vars(options)[name] for name in ("vectors", "pretrained") if vars(options)[name]}
-    given = given or {"text": [CORPORA / "text" / name for name in ("biomedical", "clinical")]}
+    given = given or {"text": harness.TEXT}
     folder = CORPORA / "genia-nested"
     gold = seqcrf.read(folder / ("dev.jsonl" if options.dev else "test.jsonl"))
     measures = "Precision", "Recall", "F1", "95% interval", "Inner recall", "Calibration error"

@@ -19,7 +19,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import sklearn_crfsuite
+lazy from sklearn.cluster import KMeans
+lazy from sklearn.preprocessing import normalize
 
+from bench.in_gensim import word2vec
 from seqcrf.base.settings import TAGGER_PENALTY, TAGGER_STOPPING
 from seqcrf.text.stemmer import stem
 
@@ -170,9 +173,6 @@ def lines_of(path):
 
 
 def learn_clusters(text, corpus):
-    from gensim.models import Word2Vec
-    from sklearn.cluster import KMeans
-
     known, clusters = set(TOKEN.findall(Path(corpus).read_text("utf-8").lower())), {}
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as tokenised:
         tokenised.writelines(
@@ -181,12 +181,12 @@ def learn_clusters(text, corpus):
         tokenised.flush()
         for window in (2, 5):
             settings = {"sg": 1, "hs": 1, "negative": 0, "workers": os.cpu_count()}
-            vectors = Word2Vec(corpus_file=tokenised.name, window=window, **settings).wv
-            points = vectors.get_normed_vectors()
-            training = points[[word in known for word in vectors.index_to_key]]
+            words, matrix = word2vec(corpus_file=tokenised.name, window=window, **settings)
+            points = normalize(matrix)
+            training = points[[word in known for word in words]]
             for k in (128, 256, 512, 1024):
                 means = KMeans(min(k, len(training)), n_init=1, max_iter=120).fit(training)
-                for word, number in zip(vectors.index_to_key, means.predict(points), strict=True):
+                for word, number in zip(words, means.predict(points), strict=True):
                     clusters.setdefault(word, {})[f"w{window}/{k}"] = str(number)
     return clusters
 

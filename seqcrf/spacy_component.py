@@ -8,10 +8,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from seqcrf.text.document import Document
 from seqcrf.text.span import Span
+lazy from seqcrf.model.loading import load
+lazy from seqcrf.model.tagger import Model
+lazy from seqcrf.model.tagging import Tagging
 
 try:
     import spacy.tokens
@@ -21,9 +24,6 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("the component needs spaCy: pip install 'seqcrf[spacy]'") from error
 
-if TYPE_CHECKING:
-    from seqcrf.model.tagger import Model
-    from seqcrf.model.tagging import Tagging
 
 _FIELDS = "confidence", "identifier", "name", "link_confidence", "attributes"
 _MODEL, _CUES = "model.seqcrf", "cues.txt"
@@ -37,15 +37,13 @@ class Component:
         _add_extensions()
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Model:
         """Read at first use, since a saved pipeline has its own copy in place of this path."""
-        from seqcrf.model.loading import load
 
         return load(self._path)
 
     @cached_property
-    def _tagging(self) -> "Tagging":
-        from seqcrf.model.tagging import Tagging
+    def _tagging(self) -> Tagging:
 
         return Tagging.of(**self._options)
 
@@ -81,8 +79,7 @@ class Component:
         if self._tagging.cues:
             (path / _CUES).write_text(self._tagging.cues.text, "utf-8")
 
-    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> "Component":
-        from seqcrf.model.loading import load
+    def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> Component:
 
         self.model = load(path / _MODEL)
         if self._options["assertion"] or self._options["cues"]:
@@ -97,7 +94,7 @@ def _add_extensions() -> None:
             spacy.tokens.Span.set_extension(field, getter=getter, setter=setter)
 
 
-def _key(field: str, span: spacy.tokens.Span) -> tuple[str, str, int, int]:
+def _key(field: str, span: spacy.tokens.Span) -> Any:
     """Like spaCy's own key for an extension, which has no label. Two mentions of the same words
     would share that one."""
     return "._.", f"{field} {span.label_}", span.start_char, span.end_char

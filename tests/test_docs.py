@@ -83,7 +83,8 @@ def stand_ins(tmp_path_factory):
     seqcrf.write(test, folder / "notes", "brat")
     put(test[0].text, "note.txt")
     text = "\n".join(each.text for each in train) + "\nasthma ibuprofen aspirin" * 5
-    put(text, "notes.txt", "pubmed/abstracts.txt")
+    put(text, "notes.txt")
+    put("\n".join([text, *(each.text for each in test)]), "pubmed/abstracts.txt")
     put("aspirin\nibuprofen\n", "drugs.txt")
     put("DiseaseName\tDiseaseID\nAsthma\tMESH:D001249\n", "CTD_diseases.tsv.gz")
     put("[Term]\nid: DOID:1485\nname: cystic fibrosis\n", "doid.obo")

@@ -28,7 +28,8 @@ MODULES = {*map(name_of, PACKAGE.rglob("*.py"))}
 
 
 def imports(node, lazy=False):
-    """Each module imported below this node, and whether that is inside a function."""
+    """Each module imported below this node, and whether that waits until it is used."""
+    lazy = lazy or getattr(node, "is_lazy", False)
     if isinstance(node, ast.Import):
         yield from ((each.name, lazy) for each in node.names)
     elif isinstance(node, ast.ImportFrom):

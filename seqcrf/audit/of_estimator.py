@@ -70,7 +70,8 @@ def _text_fields(random: Generator) -> Pairs:
     def field() -> str:
         name = "".join(random.choice(["a", "é", " ", "\\:", "\\\\", "\\a"], random.integers(7)))
         number = random.normal() * 10.0 ** random.integers(-9, 9)
-        return name + random.choice(["", ":", ":2", f":{number}", f":{number:.7f}", ":-.5", ":3."])
+        values = ["", ":", ":2", f":{number}", f":{number:.7f}", ":-.5", ":3."]
+        return name + str(random.choice(values))
 
     lines = ["\t".join(field() for _ in range(count)) for count in range(12)]
     items, expected = read_fields(lines), list(map(plain_items.fields_of, lines))

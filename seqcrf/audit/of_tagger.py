@@ -59,14 +59,14 @@ def _notes(random: Generator, count: int) -> _Notes:
     for n in range(count):
         for kind in random.choice(["", "", *_PHRASES], 8).tolist():
             phrase, start = str(random.choice(_PHRASES[kind])), len(notes.texts[n])
-            notes.texts[n] += phrase + random.choice([" ", " ", " ", ".\n\n"])
+            notes.texts[n] += phrase + str(random.choice([" ", " ", " ", ".\n\n"]))
             notes.spans[n] += [(start, start + len(phrase), kind)] if kind else []
     return notes
 
 
 def _unit_vectors(random: Generator) -> Floats:
     """Of quarters, which a model's 16-bit numbers hold exactly."""
-    return random.choice([-0.25, 0.25], (len(_EMBEDDED), 16))
+    return random.integers(2, size=(len(_EMBEDDED), 16)) / 2 - 0.25
 
 
 def _trained(notes: _Notes, vectors: Floats, **chosen: Any) -> Model:

@@ -5,7 +5,7 @@ import math
 import os
 import zipfile
 from tokenize import TokenError
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,7 +15,6 @@ from seqcrf.base.files import PathName, replacing
 
 Tree = dict[str, Any]
 
-Value = TypeVar("Value")
 
 # What the libraries raise for bytes that are no zip, JSON or .npy header. None runs our code.
 _UNPARSED = (zipfile.BadZipFile, EOFError, NotImplementedError, RecursionError, ValueError)
@@ -95,7 +94,7 @@ def _array(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> NDArray[Any]:
         return np.lib.format.read_array(stream, allow_pickle=False)  # its end checks the checksum
 
 
-def checked_value(value: Any, kind: type[Value]) -> Value:
+def checked_value[Value](value: Any, kind: type[Value]) -> Value:
     if not isinstance(value, kind):
         raise Damage(f"it has {value!r:.40} in place of a {kind.__name__}")
     return value

@@ -1,17 +1,15 @@
-"""Names that a package imports on first use, so that a command pays only for what it runs."""
+"""A package's submodules as its attributes, each imported on first use."""
 
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any
+from types import ModuleType
 
 
-def lazy_names(package: str, **homes: str) -> Callable[[str], Any]:
-    """A `__getattr__` for `package`: each name comes from its home module, or is a submodule."""
+def submodules_of(package: str) -> Callable[[str], ModuleType]:
+    """A `__getattr__` for `package`, so that `seqcrf.metrics` needs only `import seqcrf`."""
 
-    def find(name: str) -> Any:
-        if name in homes:
-            return getattr(import_module(f"{package}.{homes[name]}"), name)
+    def find(name: str) -> ModuleType:
         if name.isidentifier() and not name.startswith("_") and find_spec(f"{package}.{name}"):
             return import_module(f"{package}.{name}")
         raise AttributeError(f"module {package!r} has no attribute {name!r}")

@@ -6,9 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Self, TypeVar
-
-Item = TypeVar("Item")
+from typing import Self
 
 _shown = ContextVar("progress_shown", default=False)
 _REDRAW_SECONDS = 0.1
@@ -64,7 +62,7 @@ class Bar:
             sys.stderr.flush()
 
 
-def counted(title: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+def counted[Item](title: str, items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
     """The items, with a bar that counts them."""
     with Bar(title, total) as bar:
         for done, item in enumerate(items, 1):

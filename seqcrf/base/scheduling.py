@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from seqcrf.base import progress
 from seqcrf.base.checksums import code_checksum
 from seqcrf.base.errors import InputError
 
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
-
-def run(
+def run[Job, Result](
     function: Callable[[Job], Result], jobs: Sequence[Job], scheduler: str | None
 ) -> Iterator[tuple[int, Result]]:
     """Each job's number and function(job), as they finish. A job may be run more than once.

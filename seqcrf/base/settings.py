@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from seqcrf.base.errors import InputError
 
 
-def _check_not_negative(settings: "Stopping | Penalty") -> None:
+def _check_not_negative(settings: Stopping | Penalty) -> None:
     for each in fields(settings):
         value = getattr(settings, each.name)
         if value is not None and not 0 <= value < math.inf:

@@ -31,13 +31,13 @@ class ShareBar(str):
 
     share: float
 
-    def __new__(cls, share: float) -> "ShareBar":
+    def __new__(cls, share: float) -> ShareBar:
         bar = super().__new__(cls, "█" * round(share * _BLOCKS))
         bar.share = share
         return bar
 
     @staticmethod
-    def either_way(share: float) -> tuple["ShareBar", "ShareBar"]:
+    def either_way(share: float) -> tuple[ShareBar, ShareBar]:
         """Two cells, side by side, for a share from -1 to 1."""
         return LeftwardBar(max(-share, 0)), ShareBar(max(share, 0))
 

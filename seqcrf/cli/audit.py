@@ -4,6 +4,8 @@ import sys
 import click
 
 from seqcrf.cli.reporting import json_option
+lazy from seqcrf import audit
+lazy from seqcrf.model.loading import load
 
 
 @click.command("audit")
@@ -15,8 +17,6 @@ def command(model_path: str | None, seed: int, as_json: bool) -> None:
 
     Given MODEL, also check tagging on its own weights. The exit status is 1 if a check fails.
     """
-    from seqcrf import audit
-    from seqcrf.model.loading import load
 
     findings = audit.run(load(model_path) if model_path else None, seed)
     passed = all(each.passed for each in findings)

@@ -7,6 +7,8 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.tabulation import shown
 from seqcrf.cli.options import reading_options
 from seqcrf.formats import Reading
+lazy from seqcrf.model.loading import load
+lazy from seqcrf.reports.explanation.membership import list_clusters
 
 
 @click.command("clusters")
@@ -39,8 +41,6 @@ def command(
     Each row has the set, the cluster's number, its size and its members. They are the model's own
     words, or else the words, bigrams and sentences of CORPUS, which needs no labels.
     """
-    from seqcrf.model.loading import load
-    from seqcrf.reports.explanation.membership import list_clusters
 
     documents = formats.read(corpus, **vars(reading)) if corpus else None
     clusters = list_clusters(load(model_path), documents, names)

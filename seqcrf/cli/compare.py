@@ -13,6 +13,7 @@ from seqcrf.cli.reporting import html_option, json_option, show
 from seqcrf.cli.training_options import check_output, training_options
 from seqcrf.evaluation.folds import FOLDS
 from seqcrf.formats import Reading
+lazy from seqcrf.evaluation.compare import compare
 
 
 def _by_name(_: Any, __: Any, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -85,7 +86,6 @@ def command(
     if html:
         embedded = chain.from_iterable(options["embeddings"].values())
         check_output(html, [*corpus, options["test"], *embedded], options)
-    from seqcrf.evaluation.compare import compare
 
     decisive = {**options, "threads": None, "scheduler": None}
     scratch = None if cache else _scratch(corpus, reading, sorted(decisive.items()))

@@ -6,6 +6,9 @@ import click
 
 from seqcrf.base.files import STANDARD_STREAM, check_writable, expand, replacing
 from seqcrf.cli.options import encoding_option, threads_option
+lazy from seqcrf import metrics
+lazy from seqcrf.estimator import crfsuite_text, storage
+lazy from seqcrf.estimator.interface import CRF
 
 _CRFSUITE_NAMES = {
     "feature.minfreq": "min_freq",
@@ -61,8 +64,6 @@ def learn(
 ) -> None:
     """Train a CRF, and save it in seqcrf's format."""
     check_writable(model, inputs=expand(data))
-    from seqcrf.estimator import crfsuite_text
-    from seqcrf.estimator.interface import CRF
 
     crf = CRF(algorithm, model_filename=model, threads=threads).set_params(**parameters)
     log = crf.fit(crfsuite_text.read(data, encoding)).training_log_
@@ -96,8 +97,6 @@ def tag(
     paths = expand(data or STANDARD_STREAM)
     if output:
         check_writable(output, inputs=[model, *paths])
-    from seqcrf import metrics
-    from seqcrf.estimator import crfsuite_text, storage
 
     weights, gold, predicted = storage.load(model), [], []
     with replacing(output) if output else nullcontext(sys.stdout) as stream:

@@ -12,6 +12,11 @@ from seqcrf.text.document import Document
 from seqcrf.text.gold import with_labels_only
 from seqcrf.text.scores import evaluate
 from seqcrf.text.span import USUAL, Span
+lazy from seqcrf.embedding import Corpus
+lazy from seqcrf.lexicons import read_lexicon
+lazy from seqcrf.model.options import Options
+lazy from seqcrf.model.sources import learn_vectors
+lazy from seqcrf.model.training import train
 
 _HELD_OUT = 5  # every fifth note
 _SHOWN = 2
@@ -36,11 +41,6 @@ real text. To train on a real corpus of 593 PubMed abstracts:
 )
 def command(output: Path | None) -> None:
     """Train on a bundled sample of clinical notes, then tag, code and score the rest."""
-    from seqcrf.embedding import Corpus
-    from seqcrf.lexicons import read_lexicon
-    from seqcrf.model.options import Options
-    from seqcrf.model.sources import learn_vectors
-    from seqcrf.model.training import train
 
     if output:
         output.mkdir(parents=True, exist_ok=True)

@@ -8,6 +8,8 @@ from seqcrf.base.settings import FEW_DOCUMENTS, MIN_DOCUMENTS
 from seqcrf.cli.options import reading_options, threads_option
 from seqcrf.formats import Reading
 from seqcrf.skipgram import Settings
+lazy from seqcrf.embedding import embed
+lazy from seqcrf.text.tokeniser import Tokeniser
 
 
 def _setting(name: str, meaning: str) -> Callable[..., Any]:
@@ -61,9 +63,6 @@ def command(
     """
     settings = Settings(**chosen)
     check_writable(output, inputs=expand(text))
-
-    from seqcrf.embedding import embed
-    from seqcrf.text.tokeniser import Tokeniser
 
     vectors = embed(
         text,

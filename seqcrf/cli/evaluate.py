@@ -16,6 +16,10 @@ from seqcrf.text.document import Document, merged
 from seqcrf.text.gold import announce, tidied, with_labels_only
 from seqcrf.text.scores import evaluate
 from seqcrf.text.span import USUAL
+lazy from seqcrf.base.checksums import file_checksum
+lazy from seqcrf.concepts.linking.identifiers import with_main_identifiers
+lazy from seqcrf.evaluation.report import errors_table, report
+lazy from seqcrf.model.loading import load
 
 _USES = {"corpus": "trained on", "dev": "tuned on"}  # by an input's role in a model's history
 
@@ -80,7 +84,6 @@ def command(
     _check_attributes(gold, predicted)
     if not (full or training or errors or html):
         return show(evaluate(gold, predicted), as_json, None)
-    from seqcrf.evaluation.report import errors_table, report
 
     found = report(gold, predicted, formats.read(training, **vars(reading)) if training else None)
     listed = f"\n\n{errors_table(found.errors, errors)}" if errors else ""
@@ -100,9 +103,6 @@ def _both_sides(
         return formats.read(gold_paths, **vars(reading)), formats.read(path)
     if not gold_paths:
         raise click.UsageError("Name a labelled corpus, GOLD, to score the model against.")
-    from seqcrf.base.checksums import file_checksum
-    from seqcrf.concepts.linking.identifiers import with_main_identifiers
-    from seqcrf.model.loading import load
 
     model = load(path)
     gold = [

@@ -6,6 +6,8 @@ from seqcrf.base.files import STANDARD_STREAM, check_writable, open_text
 from seqcrf.base.tabulation import as_text
 from seqcrf.cli.options import encoding_option
 from seqcrf.cli.reporting import assertion_options, html_option, json_option, show, top_option
+lazy from seqcrf.model.loading import load
+lazy from seqcrf.reports.explanation.explainer import MOST_CHARACTERS, explain
 
 
 @click.command("explain")
@@ -32,8 +34,6 @@ def command(
 
     TEXT is the text itself, or - for standard input.
     """
-    from seqcrf.model.loading import load
-    from seqcrf.reports.explanation.explainer import MOST_CHARACTERS, explain
 
     if html:
         check_writable(html, inputs=[model_path, cues])

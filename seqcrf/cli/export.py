@@ -3,6 +3,8 @@ import click
 from seqcrf.base.files import check_writable, expand
 from seqcrf.cli.options import reading_options
 from seqcrf.formats import Reading
+lazy from seqcrf.model.export import export
+lazy from seqcrf.model.loading import load
 
 
 @click.command("export")
@@ -17,8 +19,6 @@ def command(model_path: str, corpus: tuple[str, ...], output: str, reading: Read
     scored on the very attributes that seqcrf uses. The file spells out the corpus's text.
     """
     check_writable(output, inputs=[model_path, *expand(corpus)])
-    from seqcrf.model.export import export
-    from seqcrf.model.loading import load
 
     tokens, attributes = export(load(model_path), corpus, output, reading)
     click.echo(f"Wrote {tokens:,} tokens with {attributes:,} attributes to {output}.", err=True)

@@ -2,13 +2,14 @@ import shlex
 
 import click
 
+lazy from seqcrf.base.fetch import CORPORA, fetch
+
 
 @click.command("fetch")
 @click.argument("name", metavar="CORPUS")
 @click.option("-o", "--output", metavar="DIR", help="The folder to fill.  [default: CORPUS]")
 def command(name: str, output: str | None) -> None:
     """Download a public corpus (ncbi-disease) and check its checksums."""
-    from seqcrf.base.fetch import CORPORA, fetch
 
     paths = fetch(name, output)
     click.echo("\n".join(map(str, paths)))

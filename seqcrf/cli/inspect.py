@@ -4,6 +4,7 @@ from seqcrf.base.files import check_writable, expand
 from seqcrf.cli.options import reading_options
 from seqcrf.cli.reporting import html_option, json_option, show, top_option
 from seqcrf.formats import Reading
+lazy from seqcrf.reports.inspection import inspect
 
 
 @click.command("inspect")
@@ -30,7 +31,6 @@ def command(
     A model: its settings, inputs, loss, strongest features and transitions. A corpus: its counts
     and problems. A lexicon: how it was read. Vectors: their size, and some neighbours.
     """
-    from seqcrf.reports.inspection import inspect
 
     if html:
         check_writable(html, inputs=expand(path))

@@ -1,5 +1,8 @@
 import click
 
+lazy from seqcrf.base.tabulation import harmless
+lazy from seqcrf.embedding import read_vectors
+
 
 @click.command()
 @click.argument("vectors")
@@ -10,8 +13,6 @@ def command(vectors: str, words: tuple[str, ...], n: int) -> None:
 
     VECTORS is a word2vec file. Each row has the word, a neighbour and their cosine.
     """
-    from seqcrf.base.tabulation import harmless
-    from seqcrf.embedding import read_vectors
 
     known = read_vectors(vectors)
     for word in words:

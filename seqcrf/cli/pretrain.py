@@ -11,6 +11,7 @@ from seqcrf.base.settings import MIN_DOCUMENTS
 from seqcrf.cli.options import reading_options, threads_option
 from seqcrf.formats import Reading
 from seqcrf.language_model.settings import STRIDE, Settings
+lazy from seqcrf.model.pretraining import pretrain
 
 
 @click.command("pretrain")
@@ -48,7 +49,6 @@ def command(text: tuple[str, ...], output: str, reading: Reading, **options: Any
     """
     started, checkpoint = time.perf_counter(), Path(f"{output}.checkpoint")
     check_writable(output, inputs=expand(text))
-    from seqcrf.model.pretraining import pretrain
 
     try:
         learnt = pretrain(text, checkpoint=checkpoint, **vars(reading), **options)

@@ -7,6 +7,7 @@ import click
 
 from seqcrf.base.tabulation import TOP
 from seqcrf.formats import Losses
+lazy from seqcrf import pages
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
 html_option = click.option("--html", metavar="FILE", help="Also write a self-contained page.")
@@ -39,8 +40,6 @@ def show(
 ) -> None:
     """The page comes first, so that a closed pipe does not cost it."""
     if html:
-        from seqcrf import pages
-
         pages.save(result, html, **page)
     shown = json.dumps(result.to_dict(), indent=2) if as_json else text or str(result)
     click.echo(shown.encode(errors="backslashreplace").decode())

@@ -6,6 +6,8 @@ from seqcrf import formats
 from seqcrf.cli.options import by_option, output_option, reading_options, threads_option, to_option
 from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
+lazy from seqcrf.labelling.selection import select
+lazy from seqcrf.model.loading import load
 
 
 @click.command("select")
@@ -43,8 +45,6 @@ def command(
     They are those that the model is least sure of for their length, and that differ from each
     other; the best comes first. --to brat and --to label-studio suit those tools.
     """
-    from seqcrf.labelling.selection import select
-    from seqcrf.model.loading import load
 
     model = load(model_path)
     chosen = select(model, pool, **given, **vars(reading))

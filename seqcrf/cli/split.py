@@ -8,6 +8,7 @@ from seqcrf.cli.options import by_option, reading_options, to_option
 from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 from seqcrf.formats.common.patients import patient_columns
+lazy from seqcrf.labelling.splitting import split
 
 _SHARE: Any = {
     "type": click.FloatRange(0, 1),
@@ -33,7 +34,6 @@ def command(
 
     Writes train.jsonl, dev.jsonl and test.jsonl, or their like in the format of --to.
     """
-    from seqcrf.labelling.splitting import split
 
     sets = split(corpus, **given, **vars(reading))
     losses = sets.write(output, target_format or "jsonl")

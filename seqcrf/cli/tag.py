@@ -17,6 +17,10 @@ from seqcrf.cli.reporting import say_lost
 from seqcrf.formats import Reading
 from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.formats.dispatch.writing import Destination
+lazy from seqcrf.model.bulk import tag_files
+lazy from seqcrf.model.loading import load
+lazy from seqcrf.model.streaming import DocumentTagger, tag_into
+lazy from seqcrf.model.tagging import Tagging
 
 
 def _show_cues(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -87,10 +91,6 @@ def command(
     if len(inputs) == 1 and " " in inputs[0] and not os.path.exists(inputs[0]):
         remedy = "check the name, or pipe text in: echo TEXT | seqcrf tag MODEL"
         raise InputError(f"no such file or folder; {remedy}", inputs[0])
-    from seqcrf.model.bulk import tag_files
-    from seqcrf.model.loading import load
-    from seqcrf.model.streaming import DocumentTagger, tag_into
-    from seqcrf.model.tagging import Tagging
 
     if keep_spans and n_best:
         raise click.UsageError("Spans that are kept have no alternatives: leave out --n-best.")

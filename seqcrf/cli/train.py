@@ -2,7 +2,7 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +12,8 @@ from seqcrf.base.tabulation import shown, some
 from seqcrf.cli.training_options import check_output, named_files, training_options
 from seqcrf.features.groups import GROUPS
 from seqcrf.formats import Reading
-
-if TYPE_CHECKING:
-    from seqcrf.model.tagger import Model
+lazy from seqcrf.model.tagger import Model
+lazy from seqcrf.model.training import train
 
 _NOTICES = {
     "nested": "Mentions learnt inside or across others",
@@ -60,7 +59,6 @@ def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: A
     check_output(output, [*corpus, options["dev"], *terminologies], options)
     if any(map(os.path.isdir, corpus)):  # a folder may hold its test set too
         click.echo(f"Reading {some([path.name for path in expand(corpus)])}.", err=True)
-    from seqcrf.model.training import train
 
     checkpoint = Path(f"{output}.checkpoint")
     try:
@@ -78,7 +76,7 @@ def command(corpus: tuple[str, ...], output: str, reading: Reading, **options: A
     click.echo(f"Saved {output} after {time.perf_counter() - started:.1f} s.", err=True)
 
 
-def _summary(model: "Model") -> str:
+def _summary(model: Model) -> str:
     history = model.history
     counts, penalty = history["corpus"], history["penalty"]
     things = "tags" if model.coding.per_token else "mentions"
@@ -98,7 +96,7 @@ def _summary(model: "Model") -> str:
     return "\n".join(lines)
 
 
-def _terminologies(model: "Model") -> Iterator[str]:
+def _terminologies(model: Model) -> Iterator[str]:
     for each in model.terminologies:
         name, labels = shown(each.lexicon.name), some([k for k, own in each.fits.items() if own])
         if each.listed:

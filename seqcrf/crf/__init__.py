@@ -6,20 +6,16 @@ Inference (`forward_backward`, `viterbi`) sees only those two tables. Training (
 scores from attributes and weights, and is imported on demand, since tagging needs none of it.
 """
 
-from typing import TYPE_CHECKING
-
-from seqcrf.base.lazy import lazy_names
+from seqcrf.base.lazy import submodules_of
 from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.chain import Chain
 from seqcrf.crf.inference.forward_backward import forward_backward
 from seqcrf.crf.inference.lanes import Sequences
 from seqcrf.crf.inference.viterbi import viterbi
-
-if TYPE_CHECKING:
-    from seqcrf.crf.attributes import Attributes
-    from seqcrf.crf.data import Data
-    from seqcrf.crf.objective import LogLoss
-    from seqcrf.crf.training import train
+lazy from seqcrf.crf.attributes import Attributes
+lazy from seqcrf.crf.data import Data
+lazy from seqcrf.crf.objective import LogLoss
+lazy from seqcrf.crf.training import train
 
 __all__ = [
     "Attributes",
@@ -33,6 +29,4 @@ __all__ = [
     "train",
     "viterbi",
 ]
-__getattr__ = lazy_names(
-    __name__, Attributes="attributes", Data="data", LogLoss="objective", train="training"
-)
+__getattr__ = submodules_of(__name__)

@@ -12,7 +12,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.crf.checks import check_finite, described
 from seqcrf.native.inputs import numbers
 
-Matrix: TypeAlias = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array  # noqa: UP040  (it is called too)
 
 _ORDINARY = 10  # values up to this size need no scaling
 
@@ -70,7 +70,7 @@ class Attributes:
             check_finite("dense", self.dense)
 
     @classmethod
-    def plain(cls, matrix: Matrix) -> "Attributes":
+    def plain(cls, matrix: Matrix) -> Attributes:
         given = matrix if sparse.issparse(matrix) else numbers(matrix, "the matrix")
         if given.ndim != 2 or given.dtype.kind not in "biuf":
             raise InputError(f"the matrix has shape {given.shape}; give real tokens x attributes")
@@ -91,7 +91,7 @@ class Attributes:
         held = self.direct + self.uses @ self.bundles
         return held if self.dense is None else sparse.hstack([held, Matrix(self.dense)], "csr")
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "Attributes":
+    def mapped(self, change: Callable[[Floats], Floats]) -> Attributes:
         """The same entries, with change(values) for their values."""
         parts = (self.direct, self.uses, self.bundles)
         return Attributes(*(Matrix((change(m.data), m.indices, m.indptr), m.shape) for m in parts))

@@ -8,6 +8,7 @@ of one with large values, is smaller, which evens out the curvature and saves it
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.sparse.linalg import lsqr
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.crf.attributes import Matrix
@@ -106,7 +107,6 @@ class Variables:
 
     def nearest(self, states: Matrix, transitions: Floats) -> Floats:
         """The x of least penalty that comes closest to these weights, with duplicates averaged."""
-        from scipy.sparse.linalg import lsqr
 
         labels, count = self._rules.labels, len(self._family)
         spread = self._columns[self._column].tocoo()

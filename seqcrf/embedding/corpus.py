@@ -29,6 +29,7 @@ from seqcrf.skipgram import BREAK, Settings
 from seqcrf.text.characters import NEWLINE, classes_of
 from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
+lazy from seqcrf.embedding.positional import positional_vectors  # it imports SciPy
 
 _BLOCK = 1 << 15  # characters tokenised at a time; larger blocks fragment the heap
 _UP_TO_LAST_SPACE = re.compile(r".*\s", re.DOTALL)
@@ -163,7 +164,6 @@ class Corpus:
 
     def positional(self, settings: Settings = _SETTINGS, min_documents: int = 1) -> Vectors:
         """Positional vectors, for the words that `embed` gives a vector."""
-        from seqcrf.embedding.positional import positional_vectors  # it imports SciPy
 
         words = int((self.counts >= settings.min_count).sum())
         return self._of_common(positional_vectors(self, words, settings.seed), min_documents)

@@ -9,16 +9,13 @@ A guess is the sum of the word's rows of G, at length 1.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import csr_array  # slow to import, and tagging does without it
 
 from seqcrf.base.arrays import Floats, Ints, ranges
 from seqcrf.native.tables import Slices, StringTable, packed
 from seqcrf.text.normalise import normalise
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 _SIZES = np.array([3, 4, 5])
 _LONGEST_WORD = 40  # characters that are looked at
@@ -55,14 +52,13 @@ class Guesser:
             guesses[at + known] = np.add.reduceat(self.matrix[rows[rows >= 0]], firsts, 0, "f")
         return guesses / np.maximum(np.linalg.norm(guesses, axis=1, keepdims=True), 1e-30)
 
-    def within(self, words: Sequence[str]) -> "Guesser":
+    def within(self, words: Sequence[str]) -> Guesser:
         """With no n-grams but those of these words."""
         rows = np.setdiff1d(self._table.find(*_ngrams(words)[0]), [-1])
         return Guesser([self.ngrams[row] for row in rows.tolist()], self.matrix[rows])
 
 
 def fit_guesser(words: Sequence[str], vectors: Floats) -> Guesser:
-    from scipy.sparse import csr_array  # slow to import, and tagging does without it
 
     (ngrams, owners), table = _ngrams(words), StringTable()
     numbers = table.add(*ngrams)
@@ -76,7 +72,7 @@ def fit_guesser(words: Sequence[str], vectors: Floats) -> Guesser:
     return Guesser([strings[each] for each in common], _ridge(X, targets).astype(np.float16))
 
 
-def _ridge(X: "csr_array", Y: Floats) -> Floats:
+def _ridge(X: csr_array, Y: Floats) -> Floats:
     """Conjugate gradients on (X'X + I) G = X'Y, for all columns at once, scaled by the diagonal."""
     diagonal, residual = (X * X).sum(axis=0)[:, None] + 1, X.T @ Y
     G, direction = np.zeros_like(residual), residual / diagonal

@@ -13,7 +13,7 @@ from seqcrf.base.files import PathName
 from seqcrf.embedding import word2vec
 from seqcrf.text.normalise import fold, normalise
 
-if TYPE_CHECKING:  # it loads Numba
+if TYPE_CHECKING:  # it loads Numba, and a dataclass would evaluate a lazy import
     from seqcrf.embedding.guessing import Guesser
 
 NO_ROW = -1
@@ -27,7 +27,7 @@ class Vectors:
     matrix: Floats  # (words, dim) float32
     counts: Ints | None = None  # a file holds neither counts nor losses
     losses: list[float] | None = None  # by epoch, in nats a pair
-    guesser: "Guesser | None" = None  # of other words' vectors
+    guesser: Guesser | None = None  # of other words' vectors
     positional: bool = False  # whether they are those of positional.py
 
     def __post_init__(self) -> None:

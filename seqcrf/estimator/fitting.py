@@ -90,7 +90,7 @@ def _checked_weights(sample_weight: Any, examples: Examples) -> Floats:
     given = list(sample_weight) if isinstance(sample_weight, Iterable) else sample_weight
     try:
         weights, lengths = np.array(given, np.float64), examples.sequences.lengths
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"sample_weight is {given!r:.60}; give a list of numbers") from None
     if weights.shape != lengths.shape:
         raise InputError(

@@ -108,7 +108,7 @@ def _text(name: Any, prefix: str) -> str:
 def _number(value: Any, name: str) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(
             f"the feature {name!r} is {value!r:.60}; give a string or a number, or leave it out"
         ) from None

@@ -40,7 +40,7 @@ class Names(StringTable):
             self.add(words, bounds[:-1], bounds[1:])
 
     @classmethod
-    def of(cls, names: list[str]) -> "Names":
+    def of(cls, names: list[str]) -> Names:
         return cls(*joined(list(map(filled, names))))
 
     def arrays(self) -> tuple[Ints, Ints]:
@@ -48,7 +48,7 @@ class Names(StringTable):
         bounds = self._bounds[: len(self) + 1]
         return self._stored[: bounds[-1]], bounds
 
-    def only(self, kept: Ints) -> "Names":
+    def only(self, kept: Ints) -> Names:
         """The names with these numbers, numbered anew."""
         (words, bounds), chosen = self.arrays(), Names()
         starts, ends = bounds[kept], bounds[kept + 1]

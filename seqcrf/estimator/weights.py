@@ -32,7 +32,7 @@ class Scored(NamedTuple):
     bounds: list[int]  # of the sequences
     first: int  # the first one's number, for messages
 
-    def copy(self) -> "Scored":
+    def copy(self) -> Scored:
         return self._replace(scores=self.scores.copy())
 
     def parts(self, of_tokens: Any) -> list[Any]:
@@ -50,15 +50,13 @@ class NamedWeights:
         self._packed, self._chain = (*packing.directory, packing.spread(states.data)), chain.table
 
     @classmethod
-    def pruned(
-        cls, labels: list[str], names: Names, states: Matrix, chain: Chain
-    ) -> "NamedWeights":
+    def pruned(cls, labels: list[str], names: Names, states: Matrix, chain: Chain) -> NamedWeights:
         """Without the weights that are 0, and the attributes that have no other."""
         states.eliminate_zeros()
         (kept,) = np.diff(states.indptr).nonzero()
         return cls(labels, names.only(kept), states[kept], chain)
 
-    def forbidding(self, forbidden: Forbidden) -> "NamedWeights":
+    def forbidding(self, forbidden: Forbidden) -> NamedWeights:
         rules, own = rules_for(self.labels, forbidden), self.chain
         chain = Chain(own.transitions + rules.transitions, own.edges + rules.edges)
         return NamedWeights(self.labels, self.names, self.states, chain)

@@ -24,7 +24,7 @@ class Cache:
         """What was put, or None."""
         try:
             return json.loads((self._folder / f"{key}.json").read_bytes()) if self._folder else None
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
 
     def put(self, key: str, value: Any) -> None:

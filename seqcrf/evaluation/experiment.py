@@ -111,7 +111,7 @@ class Experiment:
         predict = partial(self._portable(system)._predict, system)
         return scheduling.run(predict, splits, self.scheduler)
 
-    def _portable(self, system: System) -> "Experiment":
+    def _portable(self, system: System) -> Experiment:
         """All that a worker needs for this system's fits. It shares the centres."""
         needed = {name: each for name, each in self.embeddings.items() if name == system.embedding}
         options = replace(

@@ -21,7 +21,7 @@ class Result:
     counts: Ints  # by document
     halves: Floats | None  # F1 in the 5x2 splits
 
-    def against(self, baseline: "Result", seed: int = 0) -> "Difference":
+    def against(self, baseline: Result, seed: int = 0) -> Difference:
         t_test = None
         if self.halves is not None and baseline.halves is not None:
             t_test = five_by_two(self.halves, baseline.halves)

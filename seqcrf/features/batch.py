@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from threading import RLock
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
@@ -11,8 +11,6 @@ from seqcrf.base.arrays import Ints, aligned_zeros
 from seqcrf.native.tables import Slices, StringTable, packed
 from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokens
-
-Result = TypeVar("Result")
 
 
 class Strings:
@@ -33,7 +31,7 @@ class _Shared:
     def __init__(self) -> None:
         self._results: dict[Hashable, Any] = {}
 
-    def once(self, compute: Callable[[Self], Result]) -> Result:
+    def once[Result](self, compute: Callable[[Self], Result]) -> Result:
         """compute(self), shared by every template that asks."""
         if compute not in self._results:
             self._results[compute] = compute(self)

@@ -7,7 +7,7 @@ centres for the first set of vectors. Its template has the same name.
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -36,9 +36,7 @@ from seqcrf.native.tables import KeyTable
 from seqcrf.native.workers import Workers
 from seqcrf.sequences import sequence_vectors
 from seqcrf.text.normalise import normalise
-
-if TYPE_CHECKING:  # it imports SciPy, which tagging does without
-    from seqcrf.features.privacy import Privacy
+lazy from seqcrf.features.privacy import Privacy
 
 MOST_POINTS = 100_000  # that k-means is fitted on
 LEXICAL_DIM = 100
@@ -85,7 +83,7 @@ class Clusters:
                 bar.update(len(centres))
         return cls(spaces, centres)
 
-    def without_rare(self, batch: Batch, privacy: "Privacy") -> dict[str, Floats]:
+    def without_rare(self, batch: Batch, privacy: Privacy) -> dict[str, Floats]:
         """The centres whose members are in enough documents. Any other could be one rare word,
         pair or sentence of the corpus."""
         kept = {}

@@ -30,17 +30,17 @@ class TokenTagger(Protocol):
     def labels(self) -> list[str]: ...
 
     @property
-    def knowledge(self) -> "Knowledge": ...
+    def knowledge(self) -> Knowledge: ...
 
     def best_labels(self, documents: Sequence[Document]) -> tuple[Tokens, Ints]: ...
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    clusters: "Clusters | None" = None
+    clusters: Clusters | None = None
     lexicons: tuple[Lexicon, ...] = ()
     pos: TokenTagger | None = None
-    language_model: "LanguageModel | None" = None  # it reads the clusters' first sets of vectors
+    language_model: LanguageModel | None = None  # it reads the clusters' first sets of vectors
 
     def __post_init__(self) -> None:
         spaces, centres = (
@@ -66,7 +66,7 @@ class Knowledge:
         return [Terms(lexicon, number) for number, lexicon in enumerate(self.lexicons, 1)]
 
     @cached_property
-    def states(self) -> "States | None":
+    def states(self) -> States | None:
         model, clusters = self.language_model, self.clusters
         return model.over(clusters.spaces) if model and clusters else None
 

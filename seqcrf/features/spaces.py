@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,9 +11,7 @@ from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
 from seqcrf.embedding.guessing import Guesser
 from seqcrf.embedding.vectors import Vectors
-
-if TYPE_CHECKING:  # it imports SciPy, which tagging does without
-    from seqcrf.features.privacy import Vocabulary
+lazy from seqcrf.features.privacy import Vocabulary
 
 MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its training words
 
@@ -28,7 +25,7 @@ def wanted_by(groups: list[str], spaces: list[Vectors]) -> list[Vectors]:
     return kept if guesses else [replace(each, guesser=None) for each in kept]
 
 
-def unit_vectors(vectors: Vectors, needed: list[str], vocabulary: "Vocabulary | None") -> Vectors:
+def unit_vectors(vectors: Vectors, needed: list[str], vocabulary: Vocabulary | None) -> Vectors:
     """The common and the needed words' vectors, of length 1, rounded as a model file holds them."""
     rows = np.union1d(np.arange(min(len(vectors), MOST_WORDS)), vectors.rows(needed).clip(0))
     if vocabulary:

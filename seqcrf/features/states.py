@@ -8,7 +8,7 @@ The mean and the scale come from the unlabelled text, so no labelled corpus chan
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from seqcrf.language_model.network import Network, states
 from seqcrf.language_model.settings import MOST_UNITS
 from seqcrf.language_model.softmax import log_chances
 from seqcrf.native.product import STRIDE, Multiplier, zeros
-
-if TYPE_CHECKING:  # it imports SciPy, which tagging does without
-    from seqcrf.features.privacy import Vocabulary
+lazy from seqcrf.features.privacy import Vocabulary
 
 SETS = 3  # of vectors, which side by side are a word's input
 LENGTH = 7.0  # of a token's attributes, as a rule: the longer, the less their weights are penalised
@@ -42,11 +40,11 @@ class LanguageModel:
     shares: Floats  # of the text, by class
     names: list[str] = field(repr=False)  # each class's commonest word, or ""
 
-    def within(self, vocabulary: "Vocabulary | None") -> Self:
+    def within(self, vocabulary: Vocabulary | None) -> Self:
         allowed = vocabulary.allows(self.names) if vocabulary else [True] * len(self.names)
         return replace(self, names=np.where(allowed, self.names, "").tolist())
 
-    def over(self, spaces: list[Vectors]) -> "States":
+    def over(self, spaces: list[Vectors]) -> States:
         return States(self, spaces[:SETS])
 
     def to_tree(self) -> Tree:

@@ -8,13 +8,9 @@ Departures: one layer with a cheaper cell; the input is a word's fixed vector; t
 class of words; and the networks learn from short windows of the text.
 """
 
-from typing import TYPE_CHECKING
-
-from seqcrf.base.lazy import lazy_names
+from seqcrf.base.lazy import submodules_of
 from seqcrf.language_model.settings import Settings
-
-if TYPE_CHECKING:
-    from seqcrf.language_model.training import Training, words_of
+lazy from seqcrf.language_model.training import Training, words_of
 
 __all__ = ["Settings", "Training", "words_of"]
-__getattr__ = lazy_names(__name__, Training="training", words_of="training")
+__getattr__ = submodules_of(__name__)

@@ -55,7 +55,7 @@ def _halves(points: Floats, weights: Floats) -> Bools:
     return sides if 0 < sides.sum() < len(sides) else np.arange(len(sides)) % 2 == 1
 
 
-def even_biases(above: Ints, counts: Ints) -> Floats:
+def even_biases(above: Ints, counts: Floats) -> Floats:
     """Those that alone give each class about its share of these counts."""
     nodes = len(above) // 2
     reaching, by_branch = np.ones(len(above)), np.zeros(2 * nodes)

@@ -1,11 +1,7 @@
 """Lexicons: their files, their trie, and finding their terms in text."""
 
-from typing import TYPE_CHECKING
-
-from seqcrf.base.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from seqcrf.lexicons.readers import read_lexicon, read_terms
+from seqcrf.base.lazy import submodules_of
+lazy from seqcrf.lexicons.readers import read_lexicon, read_terms
 
 __all__ = ["read_lexicon", "read_terms"]
-__getattr__ = lazy_names(__name__, read_lexicon="readers", read_terms="readers")
+__getattr__ = submodules_of(__name__)

@@ -80,7 +80,7 @@ def tag_files(
     asked = vars(reading), to, n_best, tagging.recipe()
     recipe = checksum(code_checksum(), saving.to_tree(model), *asked)
     work = BatchTagger(DocumentTagger(model, tagging, n_best), recipe, folder, reading, to, threads)
-    results: Generator[list[Outcome], None, None]
+    results: Generator[list[Outcome]]
     if scheduler is None and sum(map(len, batches)) > 2 * len(batches) >= 2 * FEWEST_ITEMS:
         results = spread(replace(work, threads=1), batches, threads)
     else:  # large files, or few: the cores share each

@@ -54,8 +54,9 @@ def trained(
     if given:
         own = [learning.carried_over(own, lexicon) for _, lexicon in given]
     if own and (given or not resumes) and not any(each.per_token for each in documents):
-        examples = learning.examples_in(documents, options.least_documents, sources.vocabulary)
-        own = [learning.learnt(each, examples, options.least_documents) for each in own]
+        limits = options.least_documents, sources.vocabulary
+        examples = learning.examples_in(documents, *limits)
+        own = [learning.learnt(each, examples, *limits) for each in own]
     if given:
         labels = list({span.label for each in documents for span in each.spans})
         own = [_only_for(label, each, labels) for (label, _), each in zip(given, own, strict=True)]
@@ -68,6 +69,11 @@ def without_corpus(model: Model | None, options: Options, terminologies: Any) ->
         raise InputError(
             "there is nothing to learn from; give a labelled corpus, or lists of terms to tag "
             "with --lexicon LABEL=FILE"
+        )
+    if model and (options.vocabulary or options.min_documents):
+        raise InputError(
+            "with no corpus, the model keeps all its strings; give --vocabulary or "
+            "--min-documents when you train it"
         )
     if model and model.coding.per_token:
         raise InputError("this model gives each token a plain tag; give one that finds mentions")

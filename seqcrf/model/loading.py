@@ -36,6 +36,8 @@ from seqcrf.model.saving import FORMAT
 from seqcrf.model.tagger import Model
 from seqcrf.model.weights import Weights
 from seqcrf.text.tokeniser import Tokeniser
+lazy from seqcrf.features.clusters import Clusters
+lazy from seqcrf.features.states import LanguageModel
 
 
 def load(path: PathName) -> Model:
@@ -127,12 +129,8 @@ def _held(tree: Any) -> Model | None:
 def _knowledge(tree: Tree) -> Knowledge:
     clusters = language_model = None
     if part := checked_part(tree["clusters"]):
-        from seqcrf.features.clusters import Clusters
-
         clusters = Clusters.from_tree(part)
     if part := checked_part(tree.get("language_model")):
-        from seqcrf.features.states import LanguageModel
-
         language_model = LanguageModel.from_tree(part, clusters.spaces if clusters else [])
     lexicons = tuple(map(Lexicon.from_tree, checked_parts(tree["lexicons"])))
     return Knowledge(clusters, lexicons, _held(tree["pos"]), language_model)

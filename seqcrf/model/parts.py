@@ -31,7 +31,7 @@ class Parts:
     chain: Chain
     merge_labels: str | None = None
     history: dict[str, Any] = field(default_factory=dict)  # how it was made
-    origin: "Parts | None" = None  # only in the checkpoint of an update: the model being updated
+    origin: Parts | None = None  # only in the checkpoint of an update: the model being updated
     classifier: Classifier | None = None  # of its corpus's attributes, such as negation
     terminologies: tuple[Terminology, ...] = ()  # to link to; the lists to report come first
     calibrator: Calibrator | None = None  # without one, confidences are the CRF's probabilities

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +29,8 @@ from seqcrf.text.document import Document
 from seqcrf.text.span import Span
 from seqcrf.text.splitting import split
 from seqcrf.text.tokeniser import Tokens
-
-if TYPE_CHECKING:
-    from seqcrf.concepts.linking.linker import Linker
+lazy from seqcrf.concepts.linking.linker import Linker  # SciPy is slow to import
+lazy from seqcrf.model.alternatives import best_taggings
 
 BATCH_CHARACTERS = 150_000
 PASSAGE_CHARACTERS = 100_000, 1_000_000  # the least, with many labels, and the most
@@ -63,7 +62,7 @@ class Model(Parts):
         return f"<seqcrf.Model of {', '.join(self.labels)}: {self.size:,} weights>"
 
     @property
-    def layers(self) -> list["Model"]:
+    def layers(self) -> list[Model]:
         """For each chain, a model whose `weights`, `chain` and `scored` are that chain's."""
         return [self, self._inner_model] if self._inner_model else [self]
 
@@ -101,7 +100,6 @@ class Model(Parts):
 
     def n_best(self, text: str | Document, n: int, **options: Any) -> list[tuple[Document, float]]:
         """The n most probable taggings of the whole text, best first, with their probabilities."""
-        from seqcrf.model.alternatives import best_taggings
 
         documents, tagging = [as_document(text, 1)], Tagging.of(**options)
         if tagging.keep_spans:
@@ -164,11 +162,10 @@ class Model(Parts):
         return batch
 
     @cached_property
-    def linker(self) -> "Linker | None":
+    def linker(self) -> Linker | None:
         """The step that gives spans their concepts, if it has any to give."""
         if not any(each.lexicon.has_identifiers for each in self.terminologies):
             return None
-        from seqcrf.concepts.linking.linker import Linker  # SciPy is slow to import
 
         return Linker(self.terminologies, self.labels)
 

@@ -38,7 +38,7 @@ class Start:
     def resumes(self) -> bool:
         return self.origin is not self.model and not self.afresh
 
-    def for_chain(self, number: int) -> "Start":
+    def for_chain(self, number: int) -> Start:
         """A model with one chain starts both of a nested one."""
         if not number:
             return self

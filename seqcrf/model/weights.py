@@ -1,9 +1,10 @@
 """A model's weights, and adding them to scores by their attributes' keys."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array  # slow to import, and tagging does without it
 
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros, bounds_of
 from seqcrf.features.templates import CODE_BITS
@@ -11,9 +12,6 @@ from seqcrf.native.jit import kernel
 from seqcrf.native.simd.prefetch import prefetch
 from seqcrf.native.simd.vector import LANES64, load, store
 from seqcrf.native.tables import MISSING, KeyTable, find_keys
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 CODES, TARGETS = 0, 1
 _AHEAD = 8  # attributes
@@ -33,9 +31,8 @@ class Weights:
     strings: list[str]  # what the codes in the keys stand for
     rarities: Ints | None = None  # one token in about 2 ** rarities[a] had attribute a in training
 
-    def matrix(self, labels: int) -> "csr_array":
+    def matrix(self, labels: int) -> csr_array:
         """attributes x labels"""
-        from scipy.sparse import csr_array  # slow to import, and tagging does without it
 
         return csr_array((self.values, self.labels, self.bounds), (len(self.keys), labels))
 

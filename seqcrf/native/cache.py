@@ -85,6 +85,6 @@ def cached(compile: Callable[..., Any], function: Callable[..., Any]) -> Any:
     with suppress(RuntimeError, OSError):
         try:
             compiled._cache = compiled._cache and _forgiving_cache(function)
-        except (ImportError, AttributeError, TypeError):
+        except ImportError, AttributeError, TypeError:
             compiled = compile(function, cache=True)
     return compiled

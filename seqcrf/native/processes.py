@@ -14,21 +14,20 @@ import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
+lazy from multiprocessing import current_process, get_context
+lazy from multiprocessing.connection import wait
 
 from seqcrf.base.errors import InputError
 from seqcrf.native.workers import Workers
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 FEWEST_ITEMS = 6  # fewer do not repay the forking
 _AHEAD = 3  # items for each process, so that one slow item does not stop the others at once
 
 
-def spread(
+def spread[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], cores: int | None
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """function(item) for each item, lazily and in order. Items and results must be picklable, and
     what the function changes besides may be lost. None means every usable core."""
     with Workers(cores) as workers:
@@ -49,7 +48,6 @@ def spread(
 
 
 def _may_fork() -> bool:
-    from multiprocessing import current_process
 
     is_alone = threading.active_count() == 1 and not current_process().daemon
     return sys.platform == "linux" and is_alone
@@ -59,7 +57,6 @@ def _may_fork() -> bool:
 def _forked(function: Callable[[Any], Any], count: int) -> Iterator[list[Any]]:
     """A pipe to each of some processes. Not ProcessPoolExecutor, whose workers outlive a parent
     that is killed, and which can hang if one of them is."""
-    from multiprocessing import get_context
 
     context, pipes, processes = get_context("fork"), [], []
     try:
@@ -102,7 +99,6 @@ def _outcome(function: Callable[[Any], Any], item: Any) -> tuple[Any, Exception 
 
 def _in_order(pipes: list[Any], items: Iterator[Any]) -> Iterator[Any]:
     """Only an idle process is sent an item, so neither side can wait for the other for ever."""
-    from multiprocessing.connection import wait
 
     idle, busy, done = list(pipes), dict[Any, int](), dict[int, bytes]()
     sent = due = 0
@@ -136,6 +132,6 @@ def _in_order(pipes: list[Any], items: Iterator[Any]) -> Iterator[Any]:
 def _expecting_life() -> Iterator[None]:
     try:
         yield
-    except (EOFError, OSError):
+    except EOFError, OSError:
         message = "a worker process was killed, perhaps for want of memory; try fewer --threads"
         raise ChildProcessError(message) from None

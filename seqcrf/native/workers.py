@@ -12,22 +12,17 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from seqcrf.native.inputs import whole_number
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _SHORTEST_RUN = 128  # times shorter than the longest
 
-_owner: ContextVar["Workers | None"] = ContextVar("owner", default=None)  # of this thread's job
+_owner: ContextVar[Workers | None] = ContextVar("owner", default=None)  # of this thread's job
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 class Workers:
@@ -81,11 +76,13 @@ class Workers:
 
         self.split(drain, len(runs))
 
-    def _run_job(self, function: Callable[[Item], Result], item: Item) -> Result:
+    def _run_job[Item, Result](self, function: Callable[[Item], Result], item: Item) -> Result:
         _owner.set(self)
         return function(item)
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map[Item, Result](
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
         """function(item) for each item, lazily and in order, reading only a few items ahead."""
         if self.threads == 1:
             for item in items:

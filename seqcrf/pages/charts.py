@@ -7,6 +7,9 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
+lazy from matplotlib import style
+lazy from matplotlib.figure import Figure
+
 from seqcrf.base.tabulation import shown
 from seqcrf.evaluation.calibration import Calibration
 from seqcrf.pages.parts import note
@@ -28,8 +31,6 @@ _STYLE = {
 def _chart(description: str, size: tuple[float, float], draw: Callable[[Any], None]) -> str:
     if not find_spec("matplotlib"):
         return note("For a chart here, run pip install matplotlib")
-    from matplotlib import style
-    from matplotlib.figure import Figure
 
     image = io.BytesIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():

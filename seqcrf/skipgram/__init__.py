@@ -5,13 +5,9 @@ Space; Mikolov, Sutskever, Chen, Corrado and Dean (2013), Distributed Representa
 Phrases and their Compositionality. docs/algorithms/skipgram.md maps the equations to the code.
 """
 
-from typing import TYPE_CHECKING
-
-from seqcrf.base.lazy import lazy_names
+from seqcrf.base.lazy import submodules_of
 from seqcrf.skipgram.settings import BREAK, Settings
-
-if TYPE_CHECKING:
-    from seqcrf.skipgram.training import Fit, fit
+lazy from seqcrf.skipgram.training import Fit, fit
 
 __all__ = ["BREAK", "Fit", "Settings", "fit"]
-__getattr__ = lazy_names(__name__, Fit="training", fit="training")
+__getattr__ = submodules_of(__name__)

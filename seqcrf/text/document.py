@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from seqcrf.text.span import Span
+lazy from seqcrf.text.markup import render
 
 Sentence = list[tuple[int, int]]  # the start and end of each token
 
@@ -33,7 +34,6 @@ class Document:
 
     def _repr_html_(self) -> str:
         """A notebook shows the text with its mentions marked."""
-        from seqcrf.text.markup import render
 
         return render(self.text, self.spans, {})
 

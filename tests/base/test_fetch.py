@@ -20,7 +20,7 @@ def served(tmp_path, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         checksums = {"train/set.txt": hashlib.sha256(b"corpus").hexdigest()}
-        corpus = fetch.Corpus("Credit", f"http://127.0.0.1:{server.server_port}/", checksums)
+        corpus = fetch.PublicCorpus("Credit", f"http://127.0.0.1:{server.server_port}/", checksums)
         monkeypatch.setattr(fetch, "CORPORA", {"ncbi-disease": corpus})
         monkeypatch.setenv("no_proxy", "*")
         yield file

@@ -7,11 +7,11 @@ from collections import Counter
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
 import seqcrf
+from bench import in_gensim
 from seqcrf.base.errors import InputError
 from seqcrf.cli import main
 from seqcrf.embedding import Corpus, Settings, Vectors, embed, read_vectors, word2vec
@@ -122,13 +122,22 @@ def test_rows_tries_the_word_as_written_then_folded_then_normalised(vectors):
     assert Vectors(["a", "b", "a"], np.eye(3)).rows(["a"]).tolist() == [0]
 
 
+needs_gensim = pytest.mark.skipif(not in_gensim.PYTHON.exists(), reason="gensim is not set up")
+
+
+@needs_gensim
 def test_neighbours_match_gensim(vectors):
-    peer = KeyedVectors(5)
-    peer.add_vectors(vectors.words, vectors.matrix)
+    code = """if True:
+        peer = KeyedVectors(5)
+        peer.add_vectors(words, matrix)
+        result = peer.most_similar("the", topn=6)
+    """
+    theirs = in_gensim.run(code, words=vectors.words, matrix=vectors.matrix)
     for n in (3, 99):
-        assert dict(vectors.neighbours("THE", n)) == pytest.approx(
-            dict(peer.most_similar("the", topn=min(n, 6))), abs=1e-6
-        )
+        assert dict(vectors.neighbours("THE", n)) == pytest.approx(dict(theirs[:n]), abs=1e-6)
+
+
+def test_neighbours_of_a_zero_vector_or_of_none(vectors):
     assert Vectors(list("abc"), [[1], [0], [2]]).neighbours("a") == [("c", 1), ("b", 0)]
     with pytest.raises(InputError, match="'absent' has no vector"):
         vectors.neighbours("absent")
@@ -141,6 +150,7 @@ def test_vectors_refuse_nan_and_a_wrong_shape():
         Vectors(["a"], np.eye(2))
 
 
+@needs_gensim
 @pytest.mark.parametrize("name", ["v.bin", "v.txt", "v.bin.gz", "v.vec.gz"])
 def test_files_go_to_gensim_and_come_back_exactly(name, vectors, tmp_path, monkeypatch):
     monkeypatch.setattr(word2vec, "_CHUNK", 100)
@@ -149,9 +159,12 @@ def test_files_go_to_gensim_and_come_back_exactly(name, vectors, tmp_path, monke
     path, binary = str(tmp_path / name), ".bin" in name
     vectors.save(path)
     assert same(read_vectors(path), vectors)
-    peer = KeyedVectors.load_word2vec_format(path, binary=binary)
-    assert same(Vectors(peer.index_to_key, peer.vectors), vectors)
-    peer.save_word2vec_format(path, binary=binary)
+    code = """if True:
+        peer = KeyedVectors.load_word2vec_format(path, binary=binary)
+        peer.save_word2vec_format(path, binary=binary)
+        result = peer.index_to_key, peer.vectors
+    """
+    assert same(Vectors(*in_gensim.run(code, path=path, binary=binary)), vectors)
     assert same(read_vectors(path), vectors)
 
 

@@ -14,7 +14,7 @@ from seqcrf import Document, InputError, Span
 from seqcrf.cli import main
 from seqcrf.crf import Attributes
 from seqcrf.estimator import crfsuite_text
-from seqcrf.estimator.fields import read_items
+from seqcrf.estimator.fields import read_fields
 from seqcrf.estimator.names import unfilled
 from seqcrf.reference.items import fields_of
 
@@ -137,7 +137,7 @@ def test_any_line_is_read_as_its_definition_reads_it():
     pieces = [*"\t\t::\\\\ .-019aé😀\0", "e3", "0" * 22, "9007199254740993"]
     rng = random.Random(0)
     for _ in range(int(os.environ.get("FUZZ_CASES", "1000"))):
-        items = read_items([line := "".join(rng.choices(pieces, k=rng.randrange(9)))])
+        items = read_fields([line := "".join(rng.choices(pieces, k=rng.randrange(9)))])
         try:
             expected = fields_of(line)
         except ValueError:

@@ -19,7 +19,7 @@ class Hits(NamedTuple):
     end: Ints
     rule: Ints
 
-    def taking(self, which: Ints) -> "Hits":
+    def taking(self, which: Ints) -> Hits:
         return Hits(self.start.take(which), self.end.take(which), self.rule.take(which))
 
 

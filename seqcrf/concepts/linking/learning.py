@@ -4,6 +4,7 @@ have identifiers, which mentions to remember and how to rank candidates."""
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,10 @@ def examples_in(
 
 
 def learnt(
-    terminology: Terminology, examples: Sequence[Example], min_documents: int
+    terminology: Terminology,
+    examples: Sequence[Example],
+    min_documents: int,
+    vocabulary: Vocabulary | None,
 ) -> Terminology:
     """The terminology after this corpus. It keeps what it had learnt before."""
     written = {each for example in examples for each in example.identifiers or ()}
@@ -86,6 +90,8 @@ def learnt(
         for each in example.identifiers or () if example.label in inside else ():
             holders[each].add(example.counts_for)
     common = [each for each, where in holders.items() if len(where - {-1}) >= min_documents]
+    if vocabulary:  # an identifier that the lexicon lacks is the corpus's own string
+        common = list(compress(common, vocabulary.allows(common)))
     foreign = list(
         dict.fromkeys([*terminology.memory.foreign, *sorted(set(common) - entries.keys())])
     )

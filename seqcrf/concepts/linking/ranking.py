@@ -56,7 +56,7 @@ class Candidate(NamedTuple):
     name: int  # the best of the concept's, in the index
     features: Floats
 
-    def having(self, changes: dict[str, float], weights: Floats) -> "Candidate":
+    def having(self, changes: dict[str, float], weights: Floats) -> Candidate:
         features = self.features.copy()
         for name, value in changes.items():
             features[FEATURES[name]] = value

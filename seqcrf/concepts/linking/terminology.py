@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.lexicons.names import Names
 from seqcrf.lexicons.source import EXACT
 from seqcrf.native.tables import StringTable, packed
-
-if TYPE_CHECKING:
-    from seqcrf.concepts.linking.index import Index
+lazy from seqcrf.concepts.linking.index import Index  # SciPy is slow to import
 
 SHORT_LIST = 1000  # concepts
 
@@ -108,10 +106,9 @@ class Terminology:
         return self.index.vocabulary.strings()
 
     @cached_property
-    def index(self) -> "Index":
+    def index(self) -> Index:
         """The remembered mentions follow the lexicon's names, in a group of their own. Each of the
         `joined` concepts is one more entry."""
-        from seqcrf.concepts.linking.index import Index  # SciPy is slow to import
 
         names, mentions = self.lexicon.names, self.memory.mentions
         vocabulary = StringTable(self.lexicon.vocabulary.strings())

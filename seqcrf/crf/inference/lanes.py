@@ -47,7 +47,7 @@ class Sequences:
         self.groups = lanes.reshape(-1, LANES, 3)
 
     @classmethod
-    def of(cls, bounds: Ints) -> "Sequences":
+    def of(cls, bounds: Ints) -> Sequences:
         """The same, but a lone sequence's is made once for each length."""
         return _lone(int(bounds[1])) if len(bounds) == 2 else cls(bounds)
 
@@ -58,7 +58,7 @@ class Sequences:
         """The first tokens, and below them the last, of the sequences that have any."""
         return np.array([self.bounds[:-1], self.bounds[1:] - 1])[:, self.lengths > 0]
 
-    def holding(self, tokens: Ints) -> "Sequences":
+    def holding(self, tokens: Ints) -> Sequences:
         """The same, with inference on only the sequences that hold one of these tokens."""
         tokens = whole_numbers(tokens, "tokens")
         if not all_below(tokens, self.tokens):
@@ -69,7 +69,7 @@ class Sequences:
         only[self.bounds.searchsorted(tokens, "right") - 1] = True
         return Sequences(self.bounds, only)
 
-    def apart_from_long(self) -> tuple["Sequences", list[int]]:
+    def apart_from_long(self) -> tuple[Sequences, list[int]]:
         """The same, passing over the sequences too long for lanes; and the numbers of those."""
         if self.longest <= LONGEST:
             return self, []

@@ -25,7 +25,7 @@ def bytes_of(source: Source, kind: str) -> Iterator[IO[bytes]]:
     with files.open_bytes(source.path) as stream:
         try:
             yield stream if stream.seekable() else io.BytesIO(stream.read())
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:
             raise source.error(f"not a whole {kind} file ({error}); save it again") from None

@@ -67,7 +67,7 @@ def values_in(source: Source, text: str, line: int) -> Iterator[tuple[int, Any]]
             return pass_or_raise(
                 source.error(message, first_line + error.lineno - 1), source.on_error
             )
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             message = f"JSON nested over {_MAX_DEPTH} deep, or with a huge number; remove it"
             return pass_or_raise(source.error(message, line), source.on_error)
         yield line, value

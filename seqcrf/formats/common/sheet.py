@@ -19,7 +19,7 @@ _BATCH = 150_000  # characters
 
 
 @contextmanager
-def as_sheet(documents: Iterable[Document]) -> Iterator["Sheet"]:
+def as_sheet(documents: Iterable[Document]) -> Iterator[Sheet]:
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
         yield Sheet(documents, spool)
 
@@ -42,7 +42,9 @@ class Sheet:
                 batch, size = [], 0
         self._put_by(batch)
         self._links = len(LINK_COLUMNS) if linked or self._attributes else 0
-        last, self.header = [*LINK_COLUMNS[: self._links], *self._attributes], list(COLUMNS)
+        last, self.header = LINK_COLUMNS[: self._links], list(COLUMNS)
+        for name in self._attributes:
+            last.append(free_name(name, [*COLUMNS, *last], "span"))
         for name in self._fields:
             taken = [*self.header, *last, "link_confidence"]
             if headers.plain_names([name])[0] in USUAL:  # it would be read as an attribute

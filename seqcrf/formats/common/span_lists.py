@@ -130,7 +130,9 @@ def _probability(item: dict[str, Any], key: str) -> float | None:
 def as_attribute(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
 
 
 def to_item(text: str, span: Span) -> dict[str, Any]:

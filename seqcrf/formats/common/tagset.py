@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from seqcrf.formats.common.source import Flaw, excerpt
 from seqcrf.text.document import Sentence
 from seqcrf.text.span import Span
+lazy from seqcrf.text.tags import tags_to_chunks  # loads NumPy, which other formats are spared
 
 UNNAMED = "Entity"  # the label of a mention that has none, as with tags that are just B and I
 BLANK_TAGS = {"_", "0", "-", "--", "*"}
@@ -69,7 +70,6 @@ class TagSet:
             return [Span(a, b, tag, text[a:b]) for (a, b), tag in zip(tokens, tags, strict=True)]
         if tags.count("O") == len(tags):
             return []
-        from seqcrf.text.tags import tags_to_chunks  # loads NumPy, which other formats are spared
 
         known = self._known
         usual = [known.get(tag) or self.standard(tag) or "" for tag in tags]

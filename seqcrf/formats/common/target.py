@@ -10,10 +10,10 @@ _WHITESPACE = re.compile(r"\s")
 _BREAKS_AND_TABS = re.compile(f"\t|{LINE_BREAKS.pattern}")
 
 
-def free_name(name: str, taken: Container[str]) -> str:
-    """A name for a document's field that is not among the format's own."""
+def free_name(name: str, taken: Container[str], owner: str = "document") -> str:
+    """A name for a document's field, or a span's attribute, that is not among the format's own."""
     while name in taken:
-        name = f"document_{name}"
+        name = f"{owner}_{name}"
     return name
 
 

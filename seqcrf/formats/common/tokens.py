@@ -6,9 +6,13 @@ NumPy and Numba are imported on first use, which spares `seqcrf convert` them fo
 from collections.abc import Iterator
 from itertools import accumulate, chain, pairwise
 
+lazy import numpy as np
+
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document, Sentence
 from seqcrf.text.span import Span
+lazy from seqcrf.text.tags import align, chunks_to_tags, token_ranges
+lazy from seqcrf.text.tokeniser import Tokeniser
 
 WIDENED, EMPTY = "mentions' exact ends (widened to tokens)", "mentions that cover no token"
 RESPACED = "documents' spacing, and so their offsets"
@@ -18,8 +22,6 @@ def sentences_of(document: Document) -> list[Sentence]:
     """A document's own sentences, or the tokeniser's, joined wherever a mention runs on."""
     sentences = document.sentences
     if sentences is None:
-        from seqcrf.text.tokeniser import Tokeniser
-
         sentences = Tokeniser().sentences(document.text)
     spans = sorted(((span.start, span.end) for span in document.spans), reverse=True)
     joined: list[Sentence] = []
@@ -45,9 +47,6 @@ def _edges(tokens: Sentence, spans: list[Span]) -> list[list[int]]:
 
 def touched(tokens: Sentence, spans: list[Span]) -> Iterator[tuple[int, int]]:
     """The half-open range of tokens that each span touches, which may be empty."""
-    import numpy as np
-
-    from seqcrf.text.tags import token_ranges
 
     first, last = token_ranges(*(np.array(each, np.int64) for each in _edges(tokens, spans)))
     return zip(first.tolist(), last.tolist(), strict=True)
@@ -55,7 +54,6 @@ def touched(tokens: Sentence, spans: list[Span]) -> Iterator[tuple[int, int]]:
 
 def tags_of(document: Document, sentences: list[Sentence], losses: Losses) -> list[list[str]]:
     """Each sentence's tags: BIO, or the plain labels of a per-token document."""
-    from seqcrf.text.tags import align, chunks_to_tags
 
     tokens, spans = list(chain.from_iterable(sentences)), document.spans
     found = align(*_edges(tokens, spans))

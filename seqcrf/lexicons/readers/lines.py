@@ -13,7 +13,7 @@ Lines = Iterable[tuple[int, str]]
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def numbered_lines(path: Path) -> Generator[tuple[int, str], None, None]:
+def numbered_lines(path: Path) -> Generator[tuple[int, str]]:
     """The lines that are not blank or a Markdown fence, without their line ends."""
     with (
         open_bytes(path) as stream,

@@ -1,28 +1,24 @@
 """A few words that give a reader the sense of a cluster or a vector."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints
 from seqcrf.features.templates import subject_of
 from seqcrf.model.contents import words_of
 from seqcrf.model.tagger import Model
-
-if TYPE_CHECKING:  # a model with no clusters need not load their code
-    from seqcrf.embedding import Vectors
-    from seqcrf.features.clusters import Clusters
+lazy from seqcrf.embedding import Vectors
+lazy from seqcrf.features.clusters import Clusters
 
 _COMMON_WORDS = 20_000  # rarer ones say little to a reader
 
 
-def _space(clusters: "Clusters", name: str) -> "Vectors":
+def _space(clusters: Clusters, name: str) -> Vectors:
     """The vectors that a set of centres is named for, or else the last, as sequences use."""
     number = subject_of(name).removeprefix("words")
     return clusters.spaces[int(number) - 1 if number.isdigit() else -1]
 
 
-def vocabulary(model: Model, clusters: "Clusters", name: str) -> list[str]:
+def vocabulary(model: Model, clusters: Clusters, name: str) -> list[str]:
     """The words with vectors, the commonest first; if there are none, those with weights."""
     if clusters.spaces:
         return _space(clusters, name).words
@@ -52,7 +48,7 @@ class Meanings:
             self._known[template, value] = self._nearest(clusters, template, int(value))
         return self._known[template, value]
 
-    def _nearest(self, clusters: "Clusters", name: str, number: int) -> list[str]:
+    def _nearest(self, clusters: Clusters, name: str, number: int) -> list[str]:
         if subject_of(name) == "spelling":  # any members will do: they look alike
             if name not in self._spellings:
                 words = vocabulary(self._model, clusters, name)[:_COMMON_WORDS]
@@ -63,7 +59,7 @@ class Meanings:
         # A sequence's centre opens with its embedding half.
         return self.along(space, clusters.centres[name][number, : space.matrix.shape[1]])
 
-    def space(self, template: str) -> "Vectors | None":
+    def space(self, template: str) -> Vectors | None:
         """The word vectors whose dimensions are this template's values, if they are."""
         clusters, number = self._model.knowledge.clusters, template.removeprefix("vector")
         return clusters.spaces[int(number) - 1] if clusters and number.isdigit() else None
@@ -77,7 +73,7 @@ class Meanings:
             self._known[template, word] = found
         return self._known[template, word]
 
-    def along(self, space: "Vectors", direction: Floats) -> list[str]:
+    def along(self, space: Vectors, direction: Floats) -> list[str]:
         """The common words whose vectors, which have length 1, point most this way."""
         common = space.matrix[:_COMMON_WORDS]
         remoteness = -np.einsum("ij,j->i", common, direction)  # too small for BLAS
