@@ -1,6 +1,6 @@
 """Linking: its accuracy, what it adds to tagging's time, and its size at UMLS's scale.
 
-python -m bench.linking [--cases dev test speed scale] [--vectors FILE...] [--terms N]
+python -m bench.linking [--cases dev test speed scale] [--pretrained FILE] [--terms N]
 
 `dev` learns from the training set. `test` learns from that and the dev set.
 """
@@ -16,6 +16,7 @@ from statistics import median
 
 import seqcrf
 from bench import lexicons
+from bench.accuracy import sources
 from bench.harness import CORPORA, SEQCRF, arguments, print_header, print_row, run_process
 from seqcrf.concepts.linking.identifiers import with_main_identifiers
 from seqcrf.lexicons import read_lexicon
@@ -40,6 +41,10 @@ def lexicon(name):
     return read_lexicon(CORPORA / "lexicons" / name)
 
 
+def vectors(options):
+    return sources("text", [], options)["vectors"]
+
+
 def uncoded(documents):
     return [replace(d, spans=[replace(s, identifier=None) for s in d.spans]) for d in documents]
 
@@ -52,7 +57,7 @@ def accuracy(held_out, options):
         training = [merged(each, label) for part in corpora[:-1] for each in part]
         own = list(map(lexicon, names.values()))
         gold = with_main_identifiers([merged(each, label) for each in corpora[-1]], own)
-        tagger = seqcrf.train(training, lexicons=own, vectors=options.vectors, threads=1)
+        tagger = seqcrf.train(training, lexicons=own, vectors=vectors(options))
         # Only the linker differs between rows, so a CRF that costs nothing carries each one.
         quick = partial(seqcrf.train, lexicons=own, features="word", max_iterations=1, threads=1)
         rows = {
@@ -87,7 +92,7 @@ def speed(options):
         ("ncbi-disease/NCBItrainset_corpus.txt", "Disease", "biomedical/ohsumed"),
         ("mtsamples-ner/train.tsv", None, "clinical/mtsamples"),
     ]:
-        given = {"lexicons": lexicon(MEDIC), "vectors": options.vectors, "merge_labels": label}
+        given = {"lexicons": lexicon(MEDIC), "vectors": vectors(options), "merge_labels": label}
         model = seqcrf.train(CORPORA / corpus, **given, threads=1)
         with gzip.open(CORPORA / "text" / f"{text}.txt.gz", "rt") as lines:
             texts = list(islice(lines, 6000))
@@ -129,7 +134,7 @@ CASES = {"dev": partial(accuracy, 1), "test": partial(accuracy, 2), "speed": spe
 
 if __name__ == "__main__":
     parser = arguments(__doc__, CASES)
-    parser.add_argument("--vectors", nargs="+")
+    parser.add_argument("--pretrained", metavar="FILE", help="for its vectors")
     parser.add_argument("--terms", type=int, default=3_000_000)
     options = parser.parse_args()
     for case in options.cases:

@@ -5,6 +5,7 @@ import time
 
 import seqcrf
 from bench import harness
+from bench.accuracy import GIVEN, sources
 from bench.harness import CORPORA
 from seqcrf.evaluation.bootstrap import intervals
 from seqcrf.evaluation.calibration import calibration
@@ -26,13 +27,12 @@ def inner_recall(gold, found):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=list(CASES), default=list(CASES))
-    parser.add_argument("--vectors", nargs="+", help="in place of learning them from the text")
-    parser.add_argument("--pretrained", metavar="FILE", help="the same, from seqcrf pretrain")
+    parser.add_argument("--given", choices=GIVEN, default="text", help="as in bench.accuracy")
+    parser.add_argument("--pretrained", metavar="FILE", help="in place of making it")
     parser.add_argument("--dev", action="store_true", help="score the dev set, not the test set")
     parser.add_argument("--threads", type=int)
     options = parser.parse_args()
-    given = {name: vars(options)[name] for name in ("vectors", "pretrained") if vars(options)[name]}
-    given = given or {"text": harness.TEXT}
+    given = sources(options.given, [], options)
     folder = CORPORA / "genia-nested"
     gold = seqcrf.read(folder / ("dev.jsonl" if options.dev else "test.jsonl"))
     measures = "Precision", "Recall", "F1", "95% interval", "Inner recall", "Calibration error"

@@ -8,6 +8,7 @@ as bench.defaults is. Set OPENBLAS_NUM_THREADS=1 for `spacy`, which is on one th
 
 import random
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import batched
 
@@ -24,7 +25,7 @@ from seqcrf.native.workers import usable_cores
 from seqcrf.text.document import merged
 
 TRAIN = [*SEQCRF, "train", NCBI["train"], "--merge-labels", "Disease", "-o", OUT / "ncbi.seqcrf"]
-SPACY_EPOCHS = 15
+SPACY_EPOCHS, LIMIT_SECONDS = 15, 20
 
 
 def timed(*command):
@@ -47,13 +48,19 @@ def cost(_):
 def limit(_):
     """Only the matrix products count as work: three for each matrix, and two for the first."""
     settings, size, dim = language_model.Settings(), 50_000, 300
-    text = limits.zipf(size, 500_000)
+    text = limits.zipf(size, 20_000_000)
     vectors = limits.random.normal(0, dim**-0.5, (size, dim)).astype(np.float32)
     words = language_model.words_of(vectors, np.bincount(text, minlength=size))
     language_model.Training(text[:10_000], words, settings).run()  # compiles
     training, started = language_model.Training(text, words, settings), time.perf_counter()
-    training.run()
-    rate = training.total * STEPS / (time.perf_counter() - started)
+
+    def stop_when_timed():
+        if time.perf_counter() > started + LIMIT_SECONDS:
+            raise TimeoutError
+
+    with suppress(TimeoutError):
+        training.run(stop_when_timed)
+    rate = training.done * STEPS / (time.perf_counter() - started)
     distinct = len(set(text[: 64 * STEPS].tolist())) / (64 * STEPS)
     units, width = settings.units, settings.width
     each = 12 * units * settings.feedback + distinct * width * (2 * dim + 9 * units)

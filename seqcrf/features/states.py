@@ -25,7 +25,7 @@ from seqcrf.native.product import STRIDE, Multiplier, zeros
 lazy from seqcrf.features.privacy import Vocabulary
 
 SETS = 3  # of vectors, which side by side are a word's input
-LENGTH = 7.0  # of a token's attributes, as a rule: the longer, the less their weights are penalised
+LENGTH = 4.2  # of a token's attributes, as a rule: the longer, the less their weights are penalised
 LONGEST = 256  # tokens; in a longer sentence, reading starts afresh after so many
 _AT_ONCE = 1 << 15  # tokens
 _MOST_CLASSES, _LARGEST = 1 << 14, 1e6
