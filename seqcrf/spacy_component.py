@@ -119,9 +119,11 @@ def _document(doc: Doc) -> Document:
 @Language.factory(
     "seqcrf",
     assigns=["doc.ents", "doc.spans"],
-    default_config={"assertion": False, "cues": None, "keep_spans": False},
+    default_config={"assertion": False, "cues": None, "keep_spans": False, "min_confidence": None},
 )
 def create(
-    nlp: Language, name: str, model: str, assertion: bool, cues: str | None, keep_spans: bool
-) -> Component:
-    return Component(name, model, assertion=assertion, cues=cues, keep_spans=keep_spans)
+    nlp: Language, name: str, model: str, assertion: bool, cues: str | None, keep_spans: bool,
+    min_confidence: float | None,
+) -> Component:  # fmt: skip
+    options = {"assertion": assertion, "cues": cues, "keep_spans": keep_spans}
+    return Component(name, model, **options, min_confidence=min_confidence)

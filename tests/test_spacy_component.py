@@ -68,3 +68,7 @@ def test_the_same_words_may_have_two_labels(pipeline, full_model, tmp_path):
     doc = spacy.tokens.Doc(nlp.vocab).from_bytes(nlp(TEXT).to_bytes())
     found = {each.label_: each._.identifier for each in doc.spans["seqcrf"]}
     assert found == {"treatment": "X:5", "drug": "RX:1", "problem": "X:3"}
+
+
+def test_a_least_confidence_is_passed_on(pipeline):
+    assert not pipeline(min_confidence=1.0)(TEXT).ents

@@ -15,6 +15,7 @@ from seqcrf.model import checkpoint
 from seqcrf.model.contents import strings_of
 from seqcrf.model.pretrained import Pretrained
 from seqcrf.reference import language_model as plain
+from seqcrf.reports.explanation.meanings import Meanings
 
 RARE = "zbigniewski"
 SMALL = {"units": 32, "epochs": 20, "threads": 1}
@@ -168,3 +169,7 @@ def test_an_array_of_a_wrong_size_is_refused(learnt, tmp_path):
             with pytest.raises(InputError, match="damaged"):
                 Pretrained.load(tmp_path / "damaged.seqcrf")
             part[name] = whole
+
+
+def test_a_guessed_vector_is_explained_by_its_neighbours(tagger):
+    assert Meanings(tagger).near("vector1", "admissioning")

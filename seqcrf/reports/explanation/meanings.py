@@ -70,6 +70,8 @@ class Meanings:
             space, found = self.space(template), []
             if space and (row := space.rows([word])[0]) >= 0:
                 found = [w for w in self.along(space, space.matrix[row]) if w != space.words[row]]
+            elif space and space.guesser:
+                found = self.along(space, space.guesser([word])[0])
             self._known[template, word] = found
         return self._known[template, word]
 
