@@ -5,7 +5,6 @@ vectors are those in the pretrained file, which are what `--text` learns from th
 """
 
 import argparse
-from collections import defaultdict
 
 import numpy as np
 
@@ -76,15 +75,9 @@ def scores_of(systems, pretrained):
         lexicons = [CORPORA / "lexicons" / name for name in lexicons]
         sources, centres = (
             gather(Options(pretrained=pretrained, lexicons=lexicons)),
-            defaultdict(dict),
+            {},
         )
-        columns.append(
-            [
-                # Centres go by the number of their set of vectors, which `positional` changes.
-                cross_validated(documents, folds, each, sources, centres["positional" in each])
-                for each in systems
-            ]
-        )
+        columns.append([cross_validated(documents, folds, s, sources, centres) for s in systems])
     return [[f"{x:.3f}" for x in (*row, np.mean(row))] for row in zip(*columns, strict=True)]
 
 

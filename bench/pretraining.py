@@ -50,7 +50,7 @@ def limit(_):
     settings, size, dim = language_model.Settings(), 50_000, 300
     text = limits.zipf(size, 20_000_000)
     vectors = limits.random.normal(0, dim**-0.5, (size, dim)).astype(np.float32)
-    words = language_model.words_of(vectors, np.bincount(text, minlength=size))
+    words = language_model.classed_words(vectors, np.bincount(text, minlength=size))
     language_model.Training(text[:10_000], words, settings).run()  # compiles
     training, started = language_model.Training(text, words, settings), time.perf_counter()
 

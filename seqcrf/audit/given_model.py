@@ -45,7 +45,8 @@ def _confidences(model: Model, random: Generator) -> Pairs:
     edges = model.chain.edges.copy()
     if not model.coding.per_token:
         edges[0, 0] = -np.inf  # so that even a jumble of words opens with a mention
-    model = replace(model, chain=crf.Chain(model.chain.transitions, edges), calibrator=None)
+    chain = crf.Chain(model.chain.transitions, edges)
+    model = replace(model, chain=chain, calibrator=None, terminologies=())
     for document in _texts(model, random):
         batch, scores, path = model.scored([document])
         if len(batch.tokens.sentences) > 2 or model.chain.labels ** len(batch) > MOST_PATHS:

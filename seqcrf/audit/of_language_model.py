@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from seqcrf.audit.check import Check, Pairs
 from seqcrf.base.arrays import bounds_of
-from seqcrf.language_model import Settings, words_of
+from seqcrf.language_model import Settings, classed_words
 from seqcrf.language_model.learner import RATES, STEPS, Learner, Words
 from seqcrf.language_model.network import Backpropagation, Network, states
 from seqcrf.native.product import Multiplier
@@ -20,7 +20,7 @@ _WORDS = 12
 def _learner(random: Generator, backward: bool = False) -> tuple[Words, Learner]:
     """With no weight at zero, so that each counts."""
     vectors = random.normal(0, 0.4, (_WORDS, 7)).astype(np.float32)
-    words = words_of(vectors, random.integers(1, 100, _WORDS))
+    words = classed_words(vectors, random.integers(1, 100, _WORDS))
     learner = Learner(words, Settings(units=64), backward, parts=2, windows=1)
     for weights in learner.network:
         weights += random.normal(0, 0.1, weights.shape)

@@ -121,7 +121,8 @@ def checked(
         raise Damage("an array has the wrong type")
     if any(size not in (None, found) for size, found in zip(shape, array.shape, strict=True)):
         raise Damage("an array has the wrong size")
-    if array.size and not (low <= float(array.min()) and float(array.max()) <= high):
+    values = array.astype(np.float32) if dtype is np.float16 else array  # compared far faster
+    if array.size and not (low <= float(values.min()) and float(values.max()) <= high):
         raise Damage("an array holds a number out of range")
     return np.ascontiguousarray(array)
 

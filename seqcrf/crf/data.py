@@ -13,7 +13,7 @@ from seqcrf.crf.chain import Chain
 from seqcrf.crf.checks import check_array, check_finite, check_labels, check_weights, described
 from seqcrf.crf.inference.lanes import Sequences
 
-Start = tuple[Matrix, Floats] | None  # states and transitions
+FirstWeights = tuple[Matrix, Floats] | None  # states and transitions
 
 UNKNOWN = -1  # a gold label that is not known, and so is summed out
 
@@ -117,7 +117,7 @@ class Support:
             raise InputError("the support's `states` must hold counts, 0 or more")
 
 
-def checked_support(data: Data, support: Support | None, start: Start) -> Support:
+def checked_support(data: Data, support: Support | None, start: FirstWeights) -> Support:
     """The support to train with, once it and the start are known to fit the data."""
     if support:
         support.check(data)

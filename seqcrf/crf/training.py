@@ -12,7 +12,7 @@ from seqcrf.base.progress import Bar
 from seqcrf.base.settings import Penalty, Stopping
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import Data, Start, Support, checked_support
+from seqcrf.crf.data import Data, FirstWeights, Support, checked_support
 from seqcrf.crf.objective import Objective
 from seqcrf.crf.variables import Variables
 from seqcrf.lbfgs.minimise import MEMORIES
@@ -33,7 +33,7 @@ def train(
     stopping: Stopping = Stopping(),
     support: Support | None = None,
     threads: int | None = None,
-    start: Start = None,
+    start: FirstWeights = None,
     memories: int = MEMORIES,
     callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
     *,

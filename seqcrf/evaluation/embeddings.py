@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from seqcrf import embedding
-from seqcrf.base.checksums import checksum
+from seqcrf.base.checksums import checksum, code_checksum
 from seqcrf.base.errors import InputError
-from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
@@ -59,7 +58,7 @@ def spaces_from(
 
     files = fingerprints("text", texts)
     key = checksum(
-        "three sets", VERSION, options.seed, options.least_documents, own, files, vars(reading)
+        code_checksum(), options.seed, options.least_documents, own, files, vars(reading)
     )
     learnt = cache.vectors(key, learn) if len(files) == len(texts) else learn()
     *narrow, wide = completed(learnt, threads)

@@ -19,8 +19,9 @@ from seqcrf.embedding import Vectors
 from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.folds import deal
 from seqcrf.evaluation.significance import REPEATS
+from seqcrf.features.privacy import patients_of
 from seqcrf.model.corpus import prepare
-from seqcrf.model.fitting import Fitter
+from seqcrf.model.fitting import Fitter, SharedCentres
 from seqcrf.model.options import Options
 from seqcrf.model.saving import to_tree
 from seqcrf.model.sources import Sources
@@ -57,7 +58,7 @@ class Experiment:
     def __post_init__(self) -> None:
         self._pool = [*self.corpus, *self.test]
         self._in_corpus = np.arange(len(self._pool)) < len(self.corpus)
-        self._centres: dict[str | None, dict[str, Floats]] = {}
+        self._centres: dict[str | None, SharedCentres] = {}
         self._clustered: set[System] = set()
 
     def held_out(self, system: System) -> list[Document]:
@@ -153,6 +154,7 @@ class Experiment:
                 for d in self._pool
             ],
             len(self.corpus),
+            patients_of(self.corpus),
             [lexicon.to_tree() for lexicon in self.sources.lexicons],
             pos and to_tree(pos),
             self.sources.language_model and self.sources.language_model.to_tree(),

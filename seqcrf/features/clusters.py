@@ -140,7 +140,7 @@ class Clusters:
         return Marks(np.arange(points.shape[1]), known, points * np.float32(_VECTOR_LENGTH))
 
     def _sequences(self, batch: Batch, members: Ints, bounds: Ints) -> Floats:
-        """Sequences take their meaning from the last set of vectors: the wider window."""
+        """Sequences take their meaning from the last set of vectors."""
         embedded = batch.types.column(self._of_words[f"words{len(self.spaces)}"])
         lexical = batch.types.column(_lexical)[: len(embedded)]  # another thread may add words
         return sequence_vectors(embedded, lexical, members, bounds)

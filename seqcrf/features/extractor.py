@@ -37,7 +37,6 @@ class Extractor:
     """A slot is one template seen through one view. Slots are numbered in the plan's order."""
 
     def __init__(self, plan: Plan, templates: Mapping[str, Template]) -> None:
-        self.plan = plan
         self.slots = [(name, view) for name, seen in plan.items() for view in seen]
         self._templates = templates
         of_words = [view for name, view in self.slots if isinstance(templates[name], WordTemplate)]

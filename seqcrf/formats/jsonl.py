@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 from seqcrf.formats import label_studio
-from seqcrf.formats.common import meta
+from seqcrf.formats.common import headers, meta
 from seqcrf.formats.common.shapes import expect, is_spread_over_lines, json_values, values_in
 from seqcrf.formats.common.source import FilledLine, Flaw, Source, excerpt
 from seqcrf.formats.common.span_lists import SpanReader, is_declined, key_among, to_item
@@ -77,7 +77,9 @@ def _document(record: Any, default_id: str, source: Source, spans: SpanReader) -
         raise Flaw(f'no "text" among the keys {keys}; name the right one with --text-column')
     text = expect(fields.pop(text_key), str, f'"{text_key}"')
     id_key = _key(fields, reading.id_column, "--id-column", ("id",))
-    name = fields.pop(id_key) if id_key else None
+    name = fields[id_key] if id_key else None
+    if id_key and not headers.names_patients(id_key):  # by that field, a patient's notes count once
+        del fields[id_key]
     document = Document(default_id if name is None else str(name), text, spans.take(text, fields))
     own = expect(fields.pop(_OWN_KEY, {}), _OWN_SHAPE, f'"{_OWN_KEY}"')
     document.meta = own.get("meta", {})

@@ -10,7 +10,7 @@ class of words; and the networks learn from short windows of the text.
 
 from seqcrf.base.lazy import submodules_of
 from seqcrf.language_model.settings import Settings
-lazy from seqcrf.language_model.training import Training, words_of
+lazy from seqcrf.language_model.training import Training, classed_words
 
-__all__ = ["Settings", "Training", "words_of"]
+__all__ = ["Settings", "Training", "classed_words"]
 __getattr__ = submodules_of(__name__)

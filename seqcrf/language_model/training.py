@@ -41,7 +41,7 @@ def check_length(text: Text) -> None:
         )
 
 
-def words_of(vectors: Floats, counts: Ints) -> Words:
+def classed_words(vectors: Floats, counts: Ints) -> Words:
     """Sorts the words into classes. Those whose vector is zero share the last."""
     if vectors.dtype != np.float32 or vectors.ndim != 2 or not np.isfinite(vectors).all():
         raise InputError("give the words' vectors as a matrix of finite float32 numbers")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, replacing
 from seqcrf.estimator import crfsuite_text
 from seqcrf.features.batch import Batch, Strings, WordTypes
@@ -19,6 +20,11 @@ def export(
 ) -> tuple[int, int]:
     """Tokens, sentences and labels are those that training would see. Returns how many tokens and
     attributes were written."""
+    if model.knowledge.language_model:
+        raise InputError(
+            "a language model's states are hundreds of numbers a token, too many for CRFsuite's "
+            "text; export a model trained without --pretrained"
+        )
     merging = Merging(model.merge_labels, model)
     labelled, _ = read_corpus("corpus", documents, Options(**vars(reading)), merging)
     corpus = prepare(labelled, model.tokeniser)

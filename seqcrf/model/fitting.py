@@ -1,6 +1,6 @@
 """From a prepared corpus and a plan of features to a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import NamedTuple
@@ -13,8 +13,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.settings import NESTED_PENALTY, STATES_PENALTY, TAGGER_PENALTY, Penalty
 from seqcrf.base.version import VERSION
 from seqcrf.crf.attributes import Matrix
-from seqcrf.crf.data import Start as FirstWeights
-from seqcrf.crf.data import Support, seen_support, sharing_support
+from seqcrf.crf.data import FirstWeights, Support, seen_support, sharing_support
 from seqcrf.crf.remapping import label_map, moved_transitions
 from seqcrf.crf.training import Fit
 from seqcrf.features.batch import Batch, Strings, WordTypes
@@ -39,6 +38,8 @@ Watch = Callable[[Callable[[], Model]], None]
 
 _COMMON = 40  # tokens with an attribute, from which on it has a weight for every label
 
+SharedCentres = dict[Hashable, dict[str, Floats]]
+
 
 class _Problem(NamedTuple):
     """What one chain is trained on."""
@@ -58,7 +59,7 @@ class Fitter:
 
     def __init__(
         self, corpus: Corpus, groups: list[str], sources: Sources, options: Options,
-        centres: dict[str, Floats] | None = None, start: Start | None = None,
+        centres: SharedCentres | None = None, start: Start | None = None,
     ) -> None:  # fmt: skip
         coding = self._coding = corpus.coding
         self._tokeniser, self._options = corpus.tokeniser, options
@@ -173,7 +174,7 @@ def _shares(attributes: crf.Attributes) -> Floats:
 
 def _learn_unlabelled(
     groups: list[str], sources: Sources, batch: Batch, privacy: Privacy, options: Options,
-    centres: dict[str, Floats],
+    shared: SharedCentres,
 ) -> tuple[Plan, Knowledge]:  # fmt: skip
     """The plan, and as much of the sources as it uses, with its clusters fitted."""
     lexicons = tuple(sources.lexicons)  # even with their features off, they give identifiers
@@ -187,6 +188,8 @@ def _learn_unlabelled(
     chosen = plan(groups, available, len(spaces))
     if sum(map(len, chosen.values())) > MOST_SLOTS:
         raise InputError("there are too many lexicons and sets of vectors; give fewer")
+    # The groups may leave out a set of vectors, and a centre's name then means another set.
+    centres = shared.setdefault(tuple((s.positional, bool(s.guesser)) for s in spaces), {})
     lacking = [name for name in chosen if name not in centres]
     centres |= Clusters.fit(spaces, lacking, batch, options.seed, options.threads).centres
     fitted = Clusters(spaces, {name: centres[name] for name in chosen if name in centres})

@@ -18,6 +18,7 @@ from seqcrf.model.coding import Coding
 from seqcrf.model.options import Options
 from seqcrf.model.sources import Sources, fingerprints, lexicon_of, named
 from seqcrf.model.tagger import Model
+from seqcrf.model.updating import Start
 from seqcrf.model.weights import Weights
 from seqcrf.text.document import Document
 from seqcrf.text.tokeniser import Tokeniser
@@ -46,19 +47,22 @@ def read(role: str, given: Any) -> tuple[list[Labelled], list[dict[str, Any]]]:
 
 def trained(
     documents: list[Document], given: Sequence[Labelled], sources: Sources, options: Options,
-    before: Sequence[Terminology], resumes: bool,
+    before: Sequence[Terminology], start: Start | None,
 ) -> tuple[Terminology, ...]:  # fmt: skip
     """Those `given`, or else those from `before` or the lexicons', after learning from a corpus."""
     lists, own = [each for each in before if each.listed], [e for e in before if not e.listed]
     own += [Terminology(each, {}) for each in sources.lexicons if each.has_identifiers]
     if given:
         own = [learning.carried_over(own, lexicon) for _, lexicon in given]
-    if own and (given or not resumes) and not any(each.per_token for each in documents):
+        own = [_probed(each, start.origin) for each in own] if start and start.origin else own
+    is_learnt = start and start.resumes and not given and all(each.examples for each in own)
+    if own and not is_learnt and not any(each.per_token for each in documents):
         limits = options.least_documents, sources.vocabulary
         examples = learning.examples_in(documents, *limits)
         own = [learning.learnt(each, examples, *limits) for each in own]
     if given:
-        labels = list({span.label for each in documents for span in each.spans})
+        marked = {span.label for each in documents for span in each.spans}
+        labels = sorted(marked.union(start.model.labels if start else ()))
         own = [_only_for(label, each, labels) for (label, _), each in zip(given, own, strict=True)]
     return (*lists, *own)
 
@@ -112,7 +116,7 @@ def _blank(label: str, options: Options) -> Model:
     return Model(coding, Tokeniser(), *parts, history={"version": VERSION})
 
 
-def _fitted(terminology: Terminology, label: str | None, model: Model) -> Terminology:
+def _probed(terminology: Terminology, model: Model) -> Terminology:
     """With no corpus to show which groups fit a label, the model tags some names of each."""
     lexicon, fits = terminology.lexicon, dict[str, list[int]]()
     for group, name in enumerate(lexicon.groups):
@@ -123,10 +127,14 @@ def _fitted(terminology: Terminology, label: str | None, model: Model) -> Termin
         usual = [each for each, count in found.items() if count >= _USUAL * found.total()]
         for each in called or usual:
             fits.setdefault(each, []).append(group)
-    fitted = _only_for(label, replace(terminology, fits=fits), model.labels)
+    return replace(terminology, fits=fits)
+
+
+def _fitted(terminology: Terminology, label: str | None, model: Model) -> Terminology:
+    fitted = _only_for(label, _probed(terminology, model), model.labels)
     if not any(fitted.fits.values()):
         raise InputError(
-            f"no label of the model fits the terms of {lexicon.name}; name one, as in "
+            f"no label of the model fits the terms of {fitted.lexicon.name}; name one, as in "
             f"--terminology {model.labels[0]}=FILE"
         )
     return fitted
@@ -139,4 +147,5 @@ def _only_for(label: str | None, terminology: Terminology, labels: Sequence[str]
         known = some(sorted(labels))
         raise InputError(f"the model has no label {label!r} to link; choose from {known}")
     every = list(range(len(terminology.lexicon.groups)))
-    return replace(terminology, fits={label: terminology.fits.get(label) or every})
+    others = {each: list[int]() for each in sorted(labels)}  # listed, so that no update links them
+    return replace(terminology, fits=others | {label: terminology.fits.get(label) or every})

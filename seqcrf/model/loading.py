@@ -62,7 +62,8 @@ def _from_format_1(tree: Tree) -> Tree:
     """The same model, in today's format."""
     pos = checked_part(tree["pos"])
     tree |= {"pos": pos and _from_format_1(pos), "origin": None, "span_attributes": None}
-    tree |= {"edition": 1, "pairs_brackets": False}
+    tree |= {"edition": 1, "pairs_brackets": False, "terminologies": None}
+    tree |= {"calibration": None, "inner": None, "language_model": None}
     checked_value(tree["weights"], dict)["rarities"] = None
     return tree
 
@@ -76,9 +77,7 @@ def _from_tree(tree: Tree) -> Model:
     knowledge = _knowledge(tree)
     plan = _plan(tree["plan"], knowledge)
     learnt = checked_part(tree["span_attributes"])
-    calibration, second = (
-        checked_part(tree[name]) if name in tree else None for name in ("calibration", "inner")
-    )
+    calibration, second = checked_part(tree["calibration"]), checked_part(tree["inner"])
     (weights, chain), inner = _learnt(tree, coding, plan), None
     if second:
         if coding.per_token:
@@ -112,8 +111,8 @@ def _learnt(tree: Tree, coding: Coding, plan: Plan) -> tuple[Weights, Chain]:
 def _terminologies(
     tree: Tree, lexicons: tuple[Lexicon, ...], coding: Coding
 ) -> tuple[Terminology, ...]:
-    """A file without this part links any label to any group of its lexicons."""
-    if "terminologies" in tree:
+    """A model of format 1 has none, and links any label to any group of its lexicons."""
+    if tree["terminologies"] is not None:
         return tuple(storing.from_tree(t, lexicons) for t in checked_parts(tree["terminologies"]))
     return tuple(
         Terminology(each, {kind: list(range(len(each.groups))) for kind in coding.kinds})
@@ -130,7 +129,7 @@ def _knowledge(tree: Tree) -> Knowledge:
     clusters = language_model = None
     if part := checked_part(tree["clusters"]):
         clusters = Clusters.from_tree(part)
-    if part := checked_part(tree.get("language_model")):
+    if part := checked_part(tree["language_model"]):
         language_model = LanguageModel.from_tree(part, clusters.spaces if clusters else [])
     lexicons = tuple(map(Lexicon.from_tree, checked_parts(tree["lexicons"])))
     return Knowledge(clusters, lexicons, _held(tree["pos"]), language_model)

@@ -9,7 +9,7 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,9 +59,12 @@ class BatchTagger:
         waiting = [each for each in outcomes if not (each.skipped or each.errors)]
         for folder in {os.path.dirname(each.output) for each in waiting}:
             os.makedirs(folder, exist_ok=True)
+        failures: list[InputError] = []
         try:
-            for outcome, pairs in groupby(self._tagged(waiting), lambda pair: pair[0]):
+            for outcome, pairs in groupby(self._tagged(waiting, failures), lambda pair: pair[0]):
                 self._draft(outcome, (document for _, document in pairs))
+            if failures:
+                raise failures[0]
             for outcome in waiting:
                 # A file may hold no documents; if that is for errors, its old output stays.
                 if not (outcome.draft or outcome.errors):
@@ -88,7 +91,11 @@ class BatchTagger:
                 outcome.skipped, outcome.receipt = True, each
         return outcome
 
-    def _tagged(self, outcomes: list[Outcome]) -> Iterator[tuple[Outcome, Document]]:
+    def _tagged(
+        self, outcomes: list[Outcome], failures: list[InputError]
+    ) -> Iterator[tuple[Outcome, Document]]:
+        """It raises no InputError, which would be blamed on whichever output was being written.
+        `failures` gains one that is no single file's."""
         owners: deque[Outcome] = deque()  # of the documents that the tagger has read ahead
 
         def documents(some: list[Outcome]) -> Iterator[Document]:
@@ -100,11 +107,16 @@ class BatchTagger:
 
         if self.tagger.n_best:  # a document then gives any number of results
             for each in outcomes:
-                for result in self.tagger(documents([each]), self.threads):
-                    yield each, result
-        else:
+                try:
+                    yield from zip(repeat(each), self.tagger(documents([each]), self.threads))
+                except InputError as error:
+                    each.errors.append(InputError(str(error), each.job.file.path))
+            return
+        try:
             for result in self.tagger(documents(outcomes), self.threads):
                 yield owners.popleft(), result
+        except InputError as error:
+            failures.append(error)
 
     def _draft(self, outcome: Outcome, documents: Iterable[Document]) -> None:
         draft = outcome.draft = files.draft_of(outcome.output)

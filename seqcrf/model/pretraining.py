@@ -18,7 +18,7 @@ from seqcrf.embedding import Vectors
 from seqcrf.features.spaces import space_to_tree, unit_vectors
 from seqcrf.features.states import LanguageModel, standardising
 from seqcrf.language_model import Settings
-from seqcrf.language_model.training import Training, check_length, words_of
+from seqcrf.language_model.training import Training, check_length, classed_words
 from seqcrf.model import checkpoint as checkpoints
 from seqcrf.model.options import Options
 from seqcrf.model.pretrained import Pretrained, spaces_of
@@ -57,7 +57,7 @@ def pretrain(
         names = [*spaces[0].words, ""]
         numbered = _Numbered(corpus, spaces[0])
         vectors = np.pad(np.hstack([each.matrix for each in spaces]), ((0, 1), (0, 0)))
-        words = words_of(vectors, numbered.counts)
+        words = classed_words(vectors, numbered.counts)
         training = Training(numbered, words, settings, threads)
         kept.restore(training)
         training.run(lambda: kept.save(spaces, training))

@@ -173,7 +173,17 @@ class Model(Parts):
         """The last step, if spans are to have attributes."""
         usual_tokens = not (self.tokeniser.joiners or self.coding.per_token)
         wanted = tagging.cues or self.classifier
-        return Assertion(tagging.cues, self.classifier, usual_tokens) if wanted else None
+        return (
+            Assertion(tagging.cues, self.classifier, usual_tokens, self._label_of)
+            if wanted
+            else None
+        )
+
+    def _label_of(self, span: Span) -> str:
+        """A span that came with the text may have a label that the model has merged."""
+        if self.merge_labels and span.label not in self.labels:
+            return self.merge_labels
+        return span.label
 
     def _run_steps(
         self, tagging: Tagging, batch: Batch, mentions: Mentions, spans: list[Span]

@@ -103,10 +103,10 @@ def train(
         origin.labels if origin else (),
         options.nested,
     )
-    trial = HeldOut([] if origin else labelled)
+    calibration = HeldOut([] if origin else labelled)
     del labelled
-    held_out, dev_inputs = read_corpus("dev", dev, options, merging)
-    if dev is not None and not any(document.spans for document in held_out):
+    dev_gold, dev_inputs = read_corpus("dev", dev, options, merging)
+    if dev is not None and not any(document.spans for document in dev_gold):
         raise InputError("the dev corpus has no mentions, so it can choose nothing; give another")
     inputs += dev_inputs + terminology_inputs + (updating.inputs_of(earlier) if earlier else [])
 
@@ -125,18 +125,17 @@ def train(
             sources.vocabulary,
             origin.classifier if origin else None,
         )
-        resumes = bool(beginning and beginning.resumes)
-        linked = linking.trained(to_link, given, sources, options, before, resumes)
+        linked = linking.trained(to_link, given, sources, options, before, beginning)
         del to_link
         fitter = Fitter(corpus, chosen, sources, options, start=beginning)
         del corpus  # its tokens take as much memory as the optimiser
         penalties = _penalties(options, beginning.penalty if beginning else fitter.usual_penalty)
         models = (fitter.fit(penalty, keep) for penalty in penalties)
-        model = next(models) if dev is None else _best_on(held_out, models, options.threads)
+        model = next(models) if dev is None else _best_on(dev_gold, models, options.threads)
         if origin:  # it may have seen these documents, so they cannot be held out from it
             model.calibrator = origin.calibrator or Calibrator()
         else:
-            model.calibrator = trial.calibrator(model, sources, options)
+            model.calibrator = calibration.calibrator(model, sources, options)
         return finish(model)
 
 

@@ -67,7 +67,7 @@ def inherited(options: Options, model: Model, features: object) -> Options:
             "a model to start from brings its own features; give no text, vectors, pretrained "
             "file, lexicon, POS model or features beside it"
         )
-    if model.history.get("vocabulary") and options.vocabulary is None:
+    if model.history.get("vocabulary") is not None and options.vocabulary is None:
         raise InputError(
             "the model to start from was held to a vocabulary; give --vocabulary again"
         )
@@ -89,7 +89,8 @@ def start_from(model: Model, documents: list[Document]) -> Start:
     if corpus.coding.per_token != model.coding.per_token:
         raise InputError("one of the model and the corpus has mentions, and the other plain tags")
     same = all(corpus.counts[name] == before.get(name) for name in ("documents", "tokens"))
-    if same and (model.origin or not model.history.get("updates")):
+    afresh = not model.history.get("updates") and corpus.coding.kinds == model.coding.kinds
+    if same and (model.origin or afresh):
         return Start(model, cast(Model | None, model.origin))
     return Start(model, model)
 

@@ -14,7 +14,7 @@ class Span:
     end: int
     label: str
     text: str = ""
-    confidence: float | None = None  # a prediction's marginal probability
+    confidence: float | None = None  # the chance that a prediction is exactly right
     identifier: str | None = None  # a concept, such as D003550; several are joined by |
     name: str | None = None  # that concept's preferred name
     link_confidence: float | None = None  # that the identifier is right, if the span is

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seqcrf import InputError
-from seqcrf.language_model import Settings, Training, words_of
+from seqcrf.language_model import Settings, Training, classed_words
 from seqcrf.language_model.softmax import log_chances
 from seqcrf.native.product import Multiplier
 from seqcrf.reference import language_model as plain
@@ -22,7 +22,7 @@ def text():
 
 @pytest.fixture(scope="module")
 def words(text):
-    return words_of(np.eye(WORDS, dtype=np.float32) * 3, np.bincount(text))
+    return classed_words(np.eye(WORDS, dtype=np.float32) * 3, np.bincount(text))
 
 
 def test_it_learns_what_only_a_memory_can_predict(text, words):

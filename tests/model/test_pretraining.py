@@ -13,6 +13,7 @@ from seqcrf.features import states
 from seqcrf.language_model.learner import Learner
 from seqcrf.model import checkpoint
 from seqcrf.model.contents import strings_of
+from seqcrf.model.export import export
 from seqcrf.model.pretrained import Pretrained
 from seqcrf.reference import language_model as plain
 from seqcrf.reports.explanation.meanings import Meanings
@@ -173,3 +174,8 @@ def test_an_array_of_a_wrong_size_is_refused(learnt, tmp_path):
 
 def test_a_guessed_vector_is_explained_by_its_neighbours(tagger):
     assert Meanings(tagger).near("vector1", "admissioning")
+
+
+def test_export_does_not_leave_out_the_states_in_silence(tagger, notes, tmp_path):
+    with pytest.raises(seqcrf.InputError, match="without --pretrained"):
+        export(tagger, notes[:2], tmp_path / "data")

@@ -1,6 +1,6 @@
 """The step that gives spans their attributes, and says why."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -37,6 +37,7 @@ class Assertion:
     cues: Cues | None
     classifier: Classifier | None
     usual_tokens: bool  # false if batches come cut otherwise than the cues are
+    label_of: Callable[[Span], str]  # the model's name for it, if the span came with the text
 
     def __call__(self, batch: Batch, mentions: Mentions, spans: list[Span]) -> None:
         batch, first, last, spans = self._aligned(batch, mentions, spans)
@@ -45,11 +46,11 @@ class Assertion:
             for span, given in zip(spans, _as_attributes(verdicts), strict=True):
                 span.attributes = span.attributes | given if span.attributes else given
         if self.classifier:
-            labels = [span.label for span in spans]
+            labels = list(map(self.label_of, spans))
             features = self.classifier.features(batch, clues(batch, first, last, labels, verdicts))
             for number, attribute in enumerate(self.classifier.attributes):
                 best = self.classifier.scores(number, features).argmax(axis=1)
-                _give(spans, attribute, best, self.cues.defaults if self.cues else {})
+                _give(spans, labels, attribute, best, self.cues.defaults if self.cues else {})
 
     def grounds(self, batch: Batch, mentions: Mentions, spans: list[Span]) -> list[list[Ground]]:
         """For each span that this step has been given, the ground of each of its attributes."""
@@ -60,7 +61,7 @@ class Assertion:
             {each.name: i for i, each in enumerate(classifier.attributes)} if classifier else {}
         )
         if classifier:
-            labels = [span.label for span in ordered]
+            labels = list(map(self.label_of, ordered))
             features = classifier.features(batch, clues(batch, first, last, labels, verdicts))
 
         def ground(mention: int, name: str, value: str) -> Ground:
@@ -117,11 +118,15 @@ def _as_attributes(verdicts: Verdicts) -> Iterator[dict[str, str]]:
     return map(dict.copy, map(dicts.__getitem__, distinct.numbers.tolist()))
 
 
-def _give(spans: list[Span], attribute: Attribute, best: Ints, defaults: dict[str, str]) -> None:
+def _give(
+    spans: list[Span], labels: list[str], attribute: Attribute, best: Ints, defaults: dict[str, str]
+) -> None:
     """`defaults` are those of the rules, if the spans have their verdicts."""
-    name, labels, values, _ = attribute
-    for span, value in zip(spans, map(values.__getitem__, best.tolist()), strict=True):
-        if span.label not in labels:
+    name, having, values, _ = attribute
+    for span, label, value in zip(
+        spans, labels, map(values.__getitem__, best.tolist()), strict=True
+    ):
+        if label not in having:
             continue
         attributes = span.attributes or {}
         if name in defaults and attributes[name] not in (*values, defaults[name]):

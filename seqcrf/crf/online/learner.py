@@ -14,7 +14,7 @@ from seqcrf.base.arrays import Floats, Ints, aligned_zeros, owners_of
 from seqcrf.base.errors import InputError
 from seqcrf.crf.attributes import Matrix
 from seqcrf.crf.chain import Chain
-from seqcrf.crf.data import UNKNOWN, Data, Start, Support, pin
+from seqcrf.crf.data import UNKNOWN, Data, FirstWeights, Support, pin
 from seqcrf.crf.emissions.packed import Packing, score
 from seqcrf.crf.inference.single import add_edges
 from seqcrf.crf.inference.viterbi import viterbi
@@ -75,7 +75,7 @@ def score_sequence(
 class Learner(ABC):
     """The data as the kernels want it, and the weights `w`."""
 
-    def __init__(self, data: Data, support: Support, start: Start) -> None:
+    def __init__(self, data: Data, support: Support, start: FirstWeights) -> None:
         self._rules, labels = data.rules, data.rules.labels
         fixed = np.nan_to_num(np.vstack([data.rules.transitions, data.rules.edges]), neginf=0)
         extras = (data.base, data.attributes.dense, support.shared)

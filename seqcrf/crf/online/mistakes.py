@@ -15,7 +15,7 @@ import math
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints
-from seqcrf.crf.data import Data, Start, Support
+from seqcrf.crf.data import Data, FirstWeights, Support
 from seqcrf.crf.inference.single import best_path
 from seqcrf.crf.online.learner import Learner, PackedData, load_chain, score_sequence
 from seqcrf.crf.online.settings import Arow, PassiveAggressive, Perceptron
@@ -118,7 +118,9 @@ def _correct(
 
 
 class MistakeDriven(Learner):
-    def __init__(self, data: Data, support: Support, start: Start, given: Perceptron) -> None:
+    def __init__(
+        self, data: Data, support: Support, start: FirstWeights, given: Perceptron
+    ) -> None:
         super().__init__(data, support, start)
         self._epsilon, self._averaged, self._extra = given.epsilon, True, np.zeros_like(self.w)
         self._rule = (PERCEPTRON, math.inf, 0.0, 0.0)  # with cap, slack and exponent

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from seqcrf.base.arrays import Floats, Ints, aligned_zeros
-from seqcrf.crf.data import Data, Start, Support
+from seqcrf.crf.data import Data, FirstWeights, Support
 from seqcrf.crf.inference.single import exponentiate, marginals
 from seqcrf.crf.online.learner import Learner, PackedData, load_chain, score_sequence
 from seqcrf.crf.online.settings import Sgd
@@ -83,7 +83,7 @@ def _descend(
 
 class Descending(Learner):
     def __init__(
-        self, data: Data, support: Support, start: Start, given: Sgd,
+        self, data: Data, support: Support, start: FirstWeights, given: Sgd,
         random: np.random.Generator,
     ) -> None:  # fmt: skip
         super().__init__(data, support, start)

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqcrf.base.errors import InputError
 from seqcrf.base.progress import Bar
-from seqcrf.crf.data import Data, Start, Support, checked_support
+from seqcrf.crf.data import Data, FirstWeights, Support, checked_support
 from seqcrf.crf.online.mistakes import MistakeDriven
 from seqcrf.crf.online.settings import Perceptron, Sgd
 from seqcrf.crf.online.sgd import Descending
@@ -20,7 +20,7 @@ def train_online(
     settings: Perceptron | Sgd,
     support: Support | None = None,
     seed: int = 0,
-    start: Start = None,
+    start: FirstWeights = None,
     callback: Callable[[list[float], Callable[[], Fit]], None] | None = None,
 ) -> Fit:
     """As `train`, but that there is one loss for each epoch: the sum of those met during it."""

@@ -18,6 +18,9 @@ _ID_NAMES = ("id", "noteid", "docid", "documentid", "reportid", "pmid", "rowid",
 _DELIMITERS = ",\t;|"
 _ID_ENDS = re.compile(f'[Ii][Dd][ "]*([{_DELIMITERS}]|$)')  # as each of _ID_NAMES does
 _NOT_IN_NAME = re.compile(r"[\s_-]")
+_PATIENT = re.compile(
+    r"(patient|pat|pt|subject|person)(id|no|num|number|mrn)|patient|mrn|nhsnumber"
+)
 
 
 def plain_names(cells: Sequence[str]) -> list[str]:
@@ -103,3 +106,7 @@ def opens_a_table(lines: list[str], reading: Reading) -> bool:
         return False
     header = [cell.strip(' "') for cell in lines[0].split(found.delimiter)]
     return bool(reading.text_column) or id_column(header, reading) is not None
+
+
+def names_patients(column: str) -> bool:
+    return bool(_PATIENT.fullmatch(plain_names([column])[0]))

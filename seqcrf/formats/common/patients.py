@@ -1,13 +1,10 @@
 """Whose note a document is, where a table's column or a JSON key says so."""
 
-import re
 from collections.abc import Hashable, Sequence
 
-from seqcrf.formats.common.headers import plain_names
+from seqcrf.formats.common.headers import names_patients, plain_names
 from seqcrf.formats.common.tables import cell_text
 from seqcrf.text.document import Document
-
-_NAME = re.compile(r"(patient|pat|pt|subject|person)(id|no|num|number|mrn)|patient|mrn|nhsnumber")
 
 
 def columns(documents: Sequence[Document]) -> list[str]:
@@ -15,7 +12,7 @@ def columns(documents: Sequence[Document]) -> list[str]:
 
 
 def patient_columns(documents: Sequence[Document]) -> list[str]:
-    return [name for name in columns(documents) if _NAME.fullmatch(plain_names([name])[0])]
+    return [name for name in columns(documents) if names_patients(name)]
 
 
 def values_of(documents: Sequence[Document], column: str) -> list[str]:

@@ -82,6 +82,8 @@ class _Table:
         elif plain[self.text] == "abstract" and "title" in plain and not reading.text_column:
             self.title = plain.index("title")
         known = {self.id, self.text, self.title, *self.of_span.values()}
+        if self.id is not None and headers.names_patients(header[self.id]):
+            known.remove(self.id)  # a field too, by which a patient's notes count as one
         self.attributes = {at: name for at, name in attributes.items() if at not in known}
         self.fields: dict[str, int] = {}
         for at, name in enumerate(header):

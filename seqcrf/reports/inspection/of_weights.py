@@ -28,7 +28,7 @@ class _Weights:
         # A kind of mention has its four labels together. O, or a plain tag, stands alone.
         numbers = np.arange(len(self._names))
         self._group_of = numbers if model.coding.per_token else (numbers + 3) // 4
-        self._groups = model.labels if model.coding.per_token else ["O", *model.labels]
+        self._groups = [*([] if model.coding.per_token else ["O"]), *model.coding.kinds]
 
     def by_kind(self) -> Table:
         counts = Counter[tuple[str, str]]()
