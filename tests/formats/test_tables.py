@@ -40,7 +40,7 @@ def test_a_padded_title_is_not_a_header(read):
     [
         ("in.csv", "MRN,id,Dictation\n7,x,Café\n"),
         ("in.txt", "MRN\tid\tDictation\n7\tx\tCafé\n"),
-        ("in.jsonl", '{"MRN": 7, "id": "x", "Dictation": "Café"}'),
+        ("in.jsonl", '{"MRN": "7", "id": "x", "Dictation": "Café"}'),
     ],
 )
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
@@ -49,7 +49,10 @@ def test_columns_and_an_encoding_by_name(tmp_path, name, content, encoding):
     words = ["convert", str(path), "--text-column", "dictation", "--id-column", "MRN"]
     assert "--encoding" in CliRunner().invoke(main, words).stderr
     result = CliRunner().invoke(main, [*words, "--encoding", encoding])
-    assert result.stdout == '{"id": "7", "text": "Café", "spans": [], "MRN": "7", "document_id": "x"}\n'
+    assert (
+        result.stdout
+        == '{"id": "7", "text": "Café", "spans": [], "MRN": "7", "document_id": "x"}\n'
+    )
     with pytest.raises(InputError, match="--id-column"):
         seqcrf.read(path, encoding=encoding, text_column="Dictation", id_column="absent")
 

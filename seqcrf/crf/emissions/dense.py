@@ -13,20 +13,22 @@ from seqcrf.native.simd.accumulators import BLOCK, add_numbers, add_vectors, blo
 from seqcrf.native.simd.prefetch import prefetch
 from seqcrf.native.simd.vector import LANES64, load, load_widened, store, total
 
-_RUN = 8  # tokens whose gradient is summed in registers
+_RUN = 16  # tokens at a time; their gradient is summed in registers
 
 
 @kernel
 def _add_scores(X: Floats, tiles: Floats, scores: Floats) -> None:
     """tiles[b, k, j, lane] is W[k LANES64 + lane, b BLOCK + j]."""
-    for t in range(len(X)):
-        for b in range(len(tiles)):
-            sums = block_of(0.0)
-            for k in range(tiles.shape[1]):
-                prefetch(X, (t + 2) * X.shape[1] + k * LANES64)
-                sums = add_vectors(sums, load_widened(X, (t, k * LANES64)), tiles, (b, k, 0, 0))
-            for j in range(BLOCK):
-                scores[t, b * BLOCK + j] += total(sums[j])
+    for first in range(0, len(X), _RUN):
+        for b in range(len(tiles)):  # one block of weights stays in the cache for the whole run
+            for t in range(first, min(first + _RUN, len(X))):
+                sums = block_of(0.0)
+                for k in range(tiles.shape[1]):
+                    prefetch(X, (t + 2) * X.shape[1] + k * LANES64)
+                    values = load_widened(X, (t, k * LANES64))
+                    sums = add_vectors(sums, values, tiles, (b, k, 0, 0))
+                for j in range(BLOCK):
+                    scores[t, b * BLOCK + j] += total(sums[j])
 
 
 @kernel
