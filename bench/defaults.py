@@ -43,8 +43,8 @@ SYSTEMS = {
     "with lexicons": [*PLAIN, "lexicons"],
     "with text": [name for name in ALL if name != "lexicons"],
     "with both": ALL,
-    "both, less `guesses`": [name for name in ALL if name != "guesses"],
-    "both, less `positional` too": [n for n in ALL if n not in ("guesses", "positional")],
+    "both, and `guesses`": [*ALL, "guesses"],
+    "both, less `positional`": [name for name in ALL if name != "positional"],
     "both, less `embeddings`": [name for name in ALL if name != "embeddings"],
     "both, and J, K, L, M and `spelling-clusters`": [
         *ALL,

@@ -166,7 +166,8 @@ class Corpus:
         """Positional vectors, for the words that `embed` gives a vector."""
 
         words = int((self.counts >= settings.min_count).sum())
-        return self._of_common(positional_vectors(self, words, settings.seed), min_documents)
+        matrix = positional_vectors(self, words, settings.seed)
+        return replace(self._of_common(matrix, min_documents), positional=True)
 
     def _of_common(self, matrix: Floats, min_documents: int) -> Vectors:
         (rows,) = self.common(min_documents)[: len(matrix)].nonzero()

@@ -13,7 +13,7 @@ from seqcrf.evaluation.cache import Cache
 from seqcrf.evaluation.file_kinds import is_vector_file
 from seqcrf.formats.dispatch.listing import inputs
 from seqcrf.model.options import Options
-from seqcrf.model.sources import completed, fingerprints, learn_vectors, listed
+from seqcrf.model.sources import fingerprints, learn_vectors, listed
 from seqcrf.text.document import Document
 from seqcrf.text.normalise import normalise
 from seqcrf.text.tokeniser import Tokeniser
@@ -60,9 +60,9 @@ def spaces_from(
     key = checksum(
         code_checksum(), options.seed, options.least_documents, own, files, vars(reading)
     )
-    learnt = cache.vectors(key, learn) if len(files) == len(texts) else learn()
-    *narrow, wide = completed(learnt, threads)
-    return [*narrow, *spaces, wide]
+    narrow, positional, wide = cache.vectors(key, learn) if len(files) == len(texts) else learn()
+    positional.positional = True  # which a vector file cannot say
+    return [narrow, positional, *spaces, wide]
 
 
 def missing(spaces: Sequence[Vectors], documents: Sequence[Document]) -> Missing:

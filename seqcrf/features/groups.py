@@ -62,9 +62,9 @@ GROUPS = {
     "bigrams-1024": Group({"bigrams/1024": BOTH_BIGRAMS}, VECTORS, default=False),
     "spelling-clusters": Group({"spelling/256": HERE, "spelling/1024": HERE}, default=False),
     "embeddings": Group({"vector*": NEAR}, VECTORS),
-    # These two add to the vectors that the groups above use, if those were learnt from text.
+    # These two add to the vectors that the groups above use. `states` implies both.
     "positional": Group({}, VECTORS),
-    "guesses": Group({}, VECTORS),
+    "guesses": Group({}, VECTORS, default=False),
     "states": Group({"states": HERE}, PRETRAINED),
 }
 # With the group on the left, these other groups, where chosen, are seen through more views.

@@ -9,7 +9,7 @@ import numpy as np
 from seqcrf.base.archive import Damage, Tree, checked, checked_part, checked_strings
 from seqcrf.base.arrays import Floats
 from seqcrf.base.errors import InputError
-from seqcrf.embedding.guessing import Guesser
+from seqcrf.embedding.guessing import Guesser, fit_guesser
 from seqcrf.embedding.vectors import Vectors
 lazy from seqcrf.features.privacy import Vocabulary
 
@@ -17,12 +17,16 @@ MOST_WORDS = 200_000  # of a set of vectors that a model keeps, besides its trai
 
 
 def wanted_by(groups: list[str], spaces: list[Vectors]) -> list[Vectors]:
-    """Without the positional set and the guesses, unless these groups of features use them."""
+    """With the positional set, and with guesses, only if these groups of features use them."""
     positional, guesses = (
         "states" in groups or each in groups for each in ("positional", "guesses")
     )
     kept = [each for each in spaces if positional or not each.positional]
-    return kept if guesses else [replace(each, guesser=None) for each in kept]
+    return [replace(each, guesser=_guesser_of(each) if guesses else None) for each in kept]
+
+
+def _guesser_of(space: Vectors) -> Guesser:
+    return space.guesser or fit_guesser(space.words[:MOST_WORDS], space.matrix[:MOST_WORDS])
 
 
 def unit_vectors(vectors: Vectors, needed: list[str], vocabulary: Vocabulary | None) -> Vectors:

@@ -15,7 +15,7 @@ from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, Paths
 from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
-from seqcrf.features.spaces import space_to_tree, unit_vectors
+from seqcrf.features.spaces import space_to_tree, unit_vectors, wanted_by
 from seqcrf.features.states import LanguageModel, standardising
 from seqcrf.language_model import Settings
 from seqcrf.language_model.training import Training, check_length, classed_words
@@ -53,7 +53,10 @@ def pretrain(
         check_length(corpus)
         history["tokens"] = len(corpus)
         kept = _Checkpoint(checkpoint, checksum(history, corpus.words, corpus.counts))
-        spaces = kept.spaces or [unit_vectors(v, [], None) for v in learn_vectors(corpus, options)]
+        spaces = kept.spaces or [
+            unit_vectors(each, [], None)
+            for each in wanted_by(["states"], learn_vectors(corpus, options))
+        ]
         names = [*spaces[0].words, ""]
         numbered = _Numbered(corpus, spaces[0])
         vectors = np.pad(np.hstack([each.matrix for each in spaces]), ((0, 1), (0, 0)))

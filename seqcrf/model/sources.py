@@ -11,9 +11,7 @@ from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, expand, open_text
 from seqcrf.embedding import Vectors
-from seqcrf.embedding.guessing import fit_guesser
 from seqcrf.features.privacy import Vocabulary
-from seqcrf.features.spaces import MOST_WORDS
 from seqcrf.features.states import LanguageModel
 from seqcrf.lexicons import read_lexicon
 from seqcrf.lexicons.lexicon import Lexicon
@@ -22,7 +20,6 @@ from seqcrf.model.loading import load
 from seqcrf.model.options import Options
 from seqcrf.model.pretrained import Pretrained
 from seqcrf.model.tagger import Model
-from seqcrf.native.workers import Workers
 from seqcrf.text.normalise import fold
 from seqcrf.text.tokeniser import Tokeniser
 
@@ -84,18 +81,7 @@ def learn_vectors(text: embedding.Corpus, options: Options) -> list[Vectors]:
     narrow, wide = (
         text.embed(replace(settings, window=window), options.threads, least) for window in WINDOWS
     )
-    return completed([narrow, text.positional(settings, least), wide], options.threads)
-
-
-def completed(learnt: list[Vectors], threads: int | None) -> list[Vectors]:
-    """The sets that `learn_vectors` gives, with what a word2vec file would lose of them."""
-
-    def one(space: Vectors) -> Vectors:
-        guesser = space.guesser or fit_guesser(space.words[:MOST_WORDS], space.matrix[:MOST_WORDS])
-        return replace(space, guesser=guesser, positional=space is learnt[1])
-
-    with Workers(threads) as workers:
-        return list(workers.map(one, learnt))
+    return [narrow, text.positional(settings, least), wide]
 
 
 def gather(options: Options, start: Model | None = None) -> Sources:
