@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
-from io import StringIO
+from io import BytesIO, TextIOWrapper
 from itertools import chain
 
 from seqcrf.base import files
@@ -45,8 +45,8 @@ class DocumentTagger:
 @dataclass
 class _Done:
     count: int = 0
-    documents: list[Document] = field(default_factory=list)  # unless they are in `text`
-    text: str = ""
+    documents: list[Document] = field(default_factory=list)  # unless they are `encoded`
+    encoded: bytes = b""
     errors: list[InputError] = field(default_factory=list)
     left_out: Losses = field(default_factory=Losses)
     losses: Losses = field(default_factory=Losses)
@@ -68,8 +68,10 @@ def tag_into(
         tagged = list(tagger(part.documents(done.errors, done.left_out), 1))
         done.count = len(tagged)
         if format.by_line:
-            done.losses = write_stream(tagged, text := StringIO(newline=""), format)
-            done.text = text.getvalue()
+            with TextIOWrapper(raw := BytesIO(), "utf-8", newline="") as text:
+                done.losses = write_stream(tagged, text, format)
+                text.flush()
+                done.encoded = raw.getvalue()
         else:
             done.documents = tagged
         return done
@@ -99,7 +101,7 @@ def tag_into(
             if failed:  # an empty result must not replace a good file
                 return losses
         if format.by_line:
-            destination.join(done.text for done in results)
+            destination.join(done.encoded for done in results)
             return losses
         documents = (each for done in results for each in done.documents)
         return destination.write(documents, partial(spread, cores=threads))

@@ -90,10 +90,10 @@ class Destination:
         with _output(self.target, self.format.binary) as out:
             return write_stream(documents, out, self.format, each)
 
-    def join(self, texts: Iterable[str]) -> None:
+    def join(self, encoded: Iterable[bytes]) -> None:
         """Write what `write_stream` has made of some documents, and of the next, and so on."""
-        with _output(self.target, False) as out, _encodable():
-            out.writelines(texts)
+        with _output(self.target, False) as out:
+            out.buffer.writelines(encoded)
 
 
 def write_stream(
