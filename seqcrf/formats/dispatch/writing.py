@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TextIO, cast
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
@@ -93,7 +93,7 @@ class Destination:
     def join(self, encoded: Iterable[bytes]) -> None:
         """Write what `write_stream` has made of some documents, and of the next, and so on."""
         with _output(self.target, False) as out:
-            out.buffer.writelines(encoded)
+            cast(TextIO, out).buffer.writelines(encoded)
 
 
 def write_stream(
