@@ -28,8 +28,6 @@ def words_of(model: Model) -> list[str]:
     clusters, pos = model.knowledge.clusters, model.knowledge.pos
     words.update(*(space.words for space in (clusters.spaces if clusters else ())))
     words.update(model.classifier.words() if model.classifier else ())
-    for terminology in model.terminologies:
-        words.update(*(each.phrase.split() for each in terminology.memory.mentions))
     return sorted(words.union(words_of(pos) if isinstance(pos, Model) else ()))
 
 

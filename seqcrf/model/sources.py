@@ -10,6 +10,7 @@ from seqcrf import embedding
 from seqcrf.base.checksums import file_checksum
 from seqcrf.base.errors import InputError
 from seqcrf.base.files import PathName, expand, open_text
+from seqcrf.concepts.linking.phrases import plain
 from seqcrf.embedding import Vectors
 from seqcrf.features.privacy import Vocabulary
 from seqcrf.features.states import LanguageModel
@@ -134,8 +135,13 @@ def _vocabulary(path: PathName, encoding: str | None, lexicons: tuple[Lexicon, .
 
 
 def _check_words(role: str, model: Model, vocabulary: Vocabulary) -> None:
-    """A model that becomes part of the new one brings all its words with it."""
+    """A model that becomes part of the new one brings its words, and its corpus's own codes."""
     words = words_of(model)
+    for terminology in model.terminologies:
+        # Mentions are remembered in the spelling that is matched, such as without a plural.
+        public = set(terminology.lexicon.vocabulary.strings()).union(*plain([*vocabulary.folded]))
+        remembered = {word for each in terminology.memory.mentions for word in each.phrase.split()}
+        words += [*sorted(remembered - public), *terminology.memory.foreign]
     if len(strays := (~vocabulary.allows(words)).nonzero()[0]):
         raise InputError(
             f"the {role} holds {len(strays):,} words outside the vocabulary, such as "

@@ -118,7 +118,7 @@ def train(
         return replace(model, terminologies=linked) if linked else model
 
     with Checkpoint(checkpoint, lambda model: finish(model, origin)) as keep:
-        sources = gather(options, earlier)
+        sources = gather(options, earlier and replace(earlier, terminologies=before))
         classifier = learning.learn(
             attributed,
             options.least_documents,

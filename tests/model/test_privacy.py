@@ -96,6 +96,23 @@ def test_a_vocabulary_leaves_only_public_words(notes, resources, vectors, pos_mo
         seqcrf.train(notes, **given, pos=pos_model)
 
 
+@pytest.mark.parametrize(("text", "code"), [("gout", "vexmoor"), ("vexmoor", "D1")])
+def test_what_a_start_model_remembers_for_linking_is_held_to_the_vocabulary(text, code, tmp_path):
+    (tmp_path / "terms.csv").write_text("term,id\ngout,D1\nasthma,D2\n")
+    (tmp_path / "public").write_text("gouty attacks")
+    coded = [
+        Document(str(n), words, [Span(0, len(words), "problem", identifier=identifier)])
+        for n, (words, identifier) in enumerate([("gouty attacks", "D1")] * 9 + [(text, code)])
+    ]
+    given = {"lexicons": tmp_path / "terms.csv", "min_documents": 1, "features": "lexicons"}
+    public = {"vocabulary": tmp_path / "public"}
+    free, held = seqcrf.train(coded, **given), seqcrf.train(coded, **given, **public)
+    assert leaked(free, tmp_path) == ["vexmoor"]
+    with pytest.raises(InputError, match="outside the vocabulary, such as 'vexmoor'"):
+        seqcrf.train(coded[:5], start=free, **public)
+    assert not leaked(seqcrf.train(coded[:5], start=held, **public), tmp_path)
+
+
 def test_inspect_lists_every_string_in_the_file(full_model, run, tmp_path):
     def strings(node):
         if isinstance(node, dict) and "$array" not in node:
