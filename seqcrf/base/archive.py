@@ -4,6 +4,8 @@ import json
 import math
 import os
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from tokenize import TokenError
 from typing import Any
 
@@ -27,8 +29,17 @@ _ENCRYPTED = 1  # among a zip entry's flags
 class Damage(ValueError):
     """A check found the file at fault. No fault of the program or of the machine is one."""
 
-    def refusal(self, kind: str, path: PathName) -> InputError:
-        return InputError(f"not {kind}, or a damaged one ({self}); copy or train it again", path)
+
+@contextmanager
+def opening(kind: str, path: PathName) -> Iterator[None]:
+    """Names the file in a refusal, whether it is damaged, or whole but of another kind."""
+    try:
+        yield
+    except Damage as error:
+        message = f"not {kind}, or a damaged one ({error}); copy or train it again"
+        raise InputError(message, path) from None
+    except InputError as error:
+        raise InputError(str(error), path) from None
 
 
 class _Node(Tree):

@@ -79,9 +79,5 @@ def load(path: PathName) -> NamedWeights:
     """Open a file that `save` wrote, or that CRFsuite did."""
     with open(path, "rb") as stream:  # a missing file is not a damaged one
         is_crfsuites = stream.read(len(crfsuite_model.MAGIC)) == crfsuite_model.MAGIC
-    try:
+    with archive.opening("a CRF's model file", path):
         return crfsuite_model.read(path) if is_crfsuites else from_tree(archive.read(path))
-    except InputError as error:  # whole, but of another kind
-        raise InputError(str(error), path) from None
-    except Damage as error:
-        raise error.refusal("a CRF's model file", path) from None

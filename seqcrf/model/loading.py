@@ -42,7 +42,7 @@ lazy from seqcrf.features.states import LanguageModel
 
 def load(path: PathName) -> Model:
     """Open a model that `Model.save` wrote."""
-    try:
+    with archive.opening("a seqcrf model", path):
         tree = archive.read(path)
         if "estimator_format" in tree:
             raise InputError("this is a CRF on features; use seqcrf crfsuite tag, or seqcrf.CRF")
@@ -52,10 +52,6 @@ def load(path: PathName) -> Model:
         if not 1 <= found <= FORMAT:
             raise InputError(f"this model has format {found}; upgrade seqcrf {VERSION} to read it")
         return _from_tree(tree if found == FORMAT else _from_format_1(tree))
-    except Damage as error:
-        raise error.refusal("a seqcrf model", path) from None
-    except InputError as error:
-        raise InputError(str(error), path) from None
 
 
 def _from_format_1(tree: Tree) -> Tree:

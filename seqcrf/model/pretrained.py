@@ -36,7 +36,7 @@ class Pretrained:
 
     @classmethod
     def load(cls, path: PathName) -> Self:
-        try:
+        with archive.opening("a file from seqcrf pretrain", path):
             tree = archive.read(path)
             if "format" in tree:
                 raise InputError("this is a tagger; give the file that seqcrf pretrain wrote")
@@ -47,10 +47,6 @@ class Pretrained:
             spaces = spaces_of(tree)
             model = LanguageModel.from_tree(checked_value(tree["language_model"], dict), spaces)
             return cls(spaces, model, dict(checked_value(tree["history"], dict)))
-        except Damage as error:
-            raise error.refusal("a file from seqcrf pretrain", path) from None
-        except InputError as error:
-            raise InputError(str(error), path) from None
 
 
 def is_pretrained(path: PathName) -> bool:
