@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from seqcrf.formats.common import headers, tables
-from seqcrf.formats.common.sheet import as_sheet
+from seqcrf.formats.common.sheet import Piece, as_sheet, pieces_of
 from seqcrf.formats.common.source import MAX_CHARACTERS, Source, split_lines
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -60,7 +60,9 @@ def _not_run_together(
 ) -> tuple[int, list[str]]:
     """Refuse a row whose every line looks like a row: two stray quotes have joined them."""
     line, cells = row
-    lines = list(filter(None, split_lines(delimiter.join(cells))))
+    if "\n" not in (whole := delimiter.join(cells)) and "\r" not in whole:
+        return row
+    lines = list(filter(None, split_lines(whole)))
     parts = [each.split(delimiter, len(cells)) for each in lines]
     if len(parts) > 1 and len(cells) > 1 and all(len(each) >= len(cells) for each in parts):
         tabs_agree = delimiter == "\t" and all(len(each) == len(cells) for each in parts)
@@ -83,12 +85,12 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def write_csv(
-    documents: Iterable[Document],
-    out: IO[str],
-    losses: Losses,
-    each: Callable[..., Iterable[str]] = map,
-    by: str = ",",
+def write_csv(documents: Iterable[Document], out: IO[str], losses: Losses, by: str = ",") -> None:
+    join_csv(pieces_of(documents), out, map, by)
+
+
+def join_csv(
+    pieces: Iterable[Piece], out: IO[str], each: Callable[..., Iterable[str]], by: str = ","
 ) -> None:
     """`each` may be a `map` that uses several cores."""
 
@@ -97,9 +99,9 @@ def write_csv(
         writer.writerows(map(_guarded, row) for row in rows)
         return text.getvalue()
 
-    with as_sheet(documents) as sheet:
+    with as_sheet(pieces) as sheet:
         out.write(spelt([sheet.header]))
         out.writelines(each(lambda batch: spelt(sheet.rows_in(batch)), sheet.batches()))
 
 
-write_tsv = partial(write_csv, by="\t")
+write_tsv, join_tsv = partial(write_csv, by="\t"), partial(join_csv, by="\t")

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from seqcrf.base import files
 from seqcrf.formats.common import headers, tables
 from seqcrf.formats.common.extras import bytes_of, library
-from seqcrf.formats.common.sheet import as_sheet
+from seqcrf.formats.common.sheet import as_sheet, pieces_of
 from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -56,7 +56,7 @@ def _values(column: Any, is_text: bool, source: Source) -> list[Any]:
 
 def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None:
     arrow, parquet = library("pyarrow", "parquet"), library("pyarrow.parquet", "parquet")
-    with as_sheet(documents) as sheet:
+    with as_sheet(pieces_of(documents)) as sheet:
         header, rows = sheet.header, sheet.rows()
         schema = arrow.schema([(name, _NUMBERS.get(name, "string")) for name in header])
         with parquet.ParquetWriter(out, schema) as writer:

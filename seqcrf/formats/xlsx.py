@@ -9,7 +9,7 @@ from typing import IO, Any
 from seqcrf.base.errors import InputError
 from seqcrf.formats.common import headers, tables
 from seqcrf.formats.common.extras import bytes_of, library
-from seqcrf.formats.common.sheet import as_sheet
+from seqcrf.formats.common.sheet import as_sheet, pieces_of
 from seqcrf.formats.common.source import Source
 from seqcrf.formats.common.target import Losses
 from seqcrf.text.document import Document
@@ -110,7 +110,7 @@ def write(documents: Iterable[Document], out: IO[bytes], losses: Losses) -> None
         made.data_type, made.number_format = "s", "@"  # text, even if it opens with =
         return made
 
-    with as_sheet(documents) as table:
+    with as_sheet(pieces_of(documents)) as table:
         try:
             for number, row in enumerate(chain([table.header], table.rows()), 1):
                 if number > _MOST_ROWS:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from io import BytesIO, TextIOWrapper
 from itertools import chain
+from typing import Any, NamedTuple
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
@@ -15,7 +15,7 @@ from seqcrf.formats.common.source import OnError
 from seqcrf.formats.dispatch import listing
 from seqcrf.formats.dispatch.parts import Part, parts
 from seqcrf.formats.dispatch.reading import checked_reading, say_left_out
-from seqcrf.formats.dispatch.writing import Destination, write_stream
+from seqcrf.formats.dispatch.writing import Destination
 from seqcrf.model.tagger import Model
 from seqcrf.model.tagging import Tagging
 from seqcrf.native.processes import spread
@@ -42,14 +42,12 @@ class DocumentTagger:
                 yield replace(each, meta=each.meta | {"fields": fields})
 
 
-@dataclass
-class _Done:
-    count: int = 0
-    documents: list[Document] = field(default_factory=list)  # unless they are `encoded`
-    encoded: bytes = b""
-    errors: list[InputError] = field(default_factory=list)
-    left_out: Losses = field(default_factory=Losses)
-    losses: Losses = field(default_factory=Losses)
+class _Done(NamedTuple):
+    documents: int
+    errors: list[InputError]
+    left_out: Losses
+    piece: Any  # of the output
+    losses: Losses
 
 
 def tag_into(
@@ -61,20 +59,12 @@ def tag_into(
     on_error: OnError,
 ) -> Losses:
     """Returns what the format could not hold. If all the input is bad, nothing is written."""
-    left_out, losses, format = Losses(), Losses(), destination.format
+    left_out, losses = Losses(), Losses()
 
     def work(part: Part) -> _Done:
-        done = _Done()
-        tagged = list(tagger(part.documents(done.errors, done.left_out), 1))
-        done.count = len(tagged)
-        if format.by_line:
-            with TextIOWrapper(raw := BytesIO(), "utf-8", newline="") as text:
-                done.losses = write_stream(tagged, text, format)
-                text.flush()
-                done.encoded = raw.getvalue()
-        else:
-            done.documents = tagged
-        return done
+        errors, unread = list[InputError](), Losses()
+        tagged = list(tagger(part.documents(errors, unread), 1))
+        return _Done(len(tagged), errors, unread, *destination.piece_of(tagged))
 
     def reported(results: Iterable[_Done]) -> Iterator[_Done]:
         count = 0
@@ -86,22 +76,20 @@ def tag_into(
                 losses.update(done.losses)
                 yield done
                 if bar:
-                    bar.update(count := count + done.count)
+                    bar.update(count := count + done.documents)
         say_left_out(left_out)
 
     cut = parts(listing.inputs(inputs), checked_reading(reading), left_out)
     with closing(spread(work, cut, threads)) as working:
         results, failed = reported(working), False
         for first in results:
-            if first.count:
+            if first.documents:
                 results = chain([first], results)
                 break
             failed |= bool(first.errors)
         else:
             if failed:  # an empty result must not replace a good file
                 return losses
-        if format.by_line:
-            destination.join(done.encoded for done in results)
-            return losses
-        documents = (each for done in results for each in done.documents)
-        return destination.write(documents, partial(spread, cores=threads))
+        pieces = (done.piece for done in results)
+        losses.update(destination.join(pieces, partial(spread, cores=threads)))
+        return losses

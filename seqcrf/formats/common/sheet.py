@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from seqcrf.base import files
 from seqcrf.formats.common import headers
@@ -18,29 +18,55 @@ _IN_MEMORY = 1 << 23  # bytes; more wait in a temporary file that has no name
 _BATCH = 150_000  # characters
 
 
+class Piece(NamedTuple):
+    """Some documents, packed to wait, and the columns that they need."""
+
+    packed: bytes
+    fields: list[str]
+    attributes: list[str]
+    linked: bool
+
+
+def piece_of(documents: Iterable[Document]) -> Piece:
+    rows = [(each.id, each.text, each.meta.get("fields", {}), each.spans) for each in documents]
+    spans = [span for *_, own in rows for span in own]
+    return Piece(
+        pickle.dumps(rows),
+        list(dict.fromkeys(name for _, _, fields, _ in rows for name in fields)),
+        list(dict.fromkeys(name for span in spans for name in span.attributes or ())),
+        any(span.name is not None or span.link_confidence is not None for span in spans),
+    )
+
+
+def pieces_of(documents: Iterable[Document]) -> Iterator[Piece]:
+    batch, size = [], 0
+    for document in documents:
+        batch.append(document)
+        if (size := size + len(document.text) + len(COLUMNS)) >= _BATCH:
+            yield piece_of(batch)
+            batch, size = [], 0
+    yield piece_of(batch)
+
+
 @contextmanager
-def as_sheet(documents: Iterable[Document]) -> Iterator[Sheet]:
+def as_sheet(pieces: Iterable[Piece]) -> Iterator[Sheet]:
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
-        yield Sheet(documents, spool)
+        yield Sheet(pieces, spool)
 
 
 class Sheet:
     """Any document may bring a new column, so all are read, and put by, before the first row."""
 
-    def __init__(self, documents: Iterable[Document], spool: IO[bytes]) -> None:
+    def __init__(self, pieces: Iterable[Piece], spool: IO[bytes]) -> None:
         self._spool, self._sizes = spool, list[int]()
-        self._fields, self._attributes = dict[str, Any](), dict[str, str]()
-        batch, size, linked = [], 0, False
-        for document in documents:
-            self._fields |= (own := document.meta.get("fields", {}))
-            for span in document.spans:
-                self._attributes |= span.attributes or {}
-                linked = linked or span.name is not None or span.link_confidence is not None
-            batch.append((document.id, document.text, own, document.spans))
-            if (size := size + len(document.text) + len(COLUMNS)) >= _BATCH:
-                self._put_by(batch)
-                batch, size = [], 0
-        self._put_by(batch)
+        self._fields, self._attributes = dict[str, None](), dict[str, None]()
+        linked = False
+        for piece in pieces:
+            self._fields |= dict.fromkeys(piece.fields)
+            self._attributes |= dict.fromkeys(piece.attributes)
+            linked |= piece.linked
+            with files.naming(tempfile.gettempdir()):
+                self._sizes.append(spool.write(piece.packed))
         self._links = len(LINK_COLUMNS) if linked or self._attributes else 0
         last, self.header = LINK_COLUMNS[: self._links], list(COLUMNS)
         for name in self._attributes:
@@ -51,10 +77,6 @@ class Sheet:
                 taken.append(name)
             self.header.append(free_name(name, taken))
         self.header += last
-
-    def _put_by(self, batch: list[Any]) -> None:
-        with files.naming(tempfile.gettempdir()):
-            self._sizes.append(self._spool.write(pickle.dumps(batch)))
 
     def batches(self) -> Iterator[bytes]:
         self._spool.seek(0)

@@ -28,6 +28,8 @@ Row = tuple[int, Sequence[Any]]  # a line's number, and its cells
 
 
 def cell_text(cell: Any) -> str:
+    if type(cell) is str:
+        return cell
     if isinstance(cell, float) and cell.is_integer():  # as a data frame has 3
         return str(int(cell))
     if isinstance(cell, list | dict):

@@ -104,7 +104,7 @@ def _lines_or_documents(source: Source, format: str) -> Iterator[Document | tupl
     lines, size, rest = list[FilledLine](), 0, source.filled_lines()
     try:
         for line in rest:
-            if _bears_on_others(line[2]):
+            if format == "jsonl" and _bears_on_others(line[2]):
                 rest = chain([line], rest)
                 break
             lines.append(line)
@@ -126,7 +126,6 @@ def _bears_on_others(line: str) -> bool:
     annotations, or it shows how the file's offsets count CRLF and emoji."""
     if '"annotation_id"' in line:
         return True
-    if not _SPAN_LIST.search(line):
-        return False
-    has_emoji = len(line.encode("utf-16-le", "replace")) > 2 * len(line)
-    return has_emoji or bool(_ESCAPED_CR_OR_EMOJI.search(line))
+    has_emoji = not line.isascii() and len(line.encode("utf-16-le", "replace")) > 2 * len(line)
+    is_unusual = has_emoji or ("\\" in line and _ESCAPED_CR_OR_EMOJI.search(line))
+    return bool(is_unusual and _SPAN_LIST.search(line))

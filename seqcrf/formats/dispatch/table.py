@@ -39,7 +39,7 @@ class Format:
     files: FilesOf | None = None
     binary: bool = False  # then `write` takes a stream of bytes
     by_line: bool = False  # then `read` may be given some lines, and outputs may be joined
-    by_batch: bool = False  # then `write` may be given a `map` to spell its rows with
+    join: Callable[..., None] | None = None  # like `write`, from the pieces of a sheet
     borrowed: str = ""  # the suffix for its files, if it has none of its own
 
     @property
@@ -75,8 +75,8 @@ FORMATS = {
     "bioc": Format(bioc.read, bioc_writer.write_xml, ".xml .bioc", _BIOC),
     "bioc-json": Format(bioc.read, bioc_writer.write_json, ".biocjson", _BIOC),
     "pubmed": Format(pubmed.read),
-    "csv": Format(delimited.read, delimited.write_csv, ".csv", _SHEET, by_batch=True),
-    "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET, by_batch=True),
+    "csv": Format(delimited.read, delimited.write_csv, ".csv", _SHEET, join=delimited.join_csv),
+    "tsv": Format(delimited.read, delimited.write_tsv, ".tsv", _SHEET, join=delimited.join_tsv),
     "xlsx": Format(xlsx.read, xlsx.write, ".xlsx", _SHEET, binary=True),
     "parquet": Format(parquet.read, parquet.write, ".parquet", _SHEET, binary=True),
     "label-studio": Format(

@@ -6,12 +6,13 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
 from seqcrf.base import files
 from seqcrf.base.errors import InputError
-from seqcrf.formats.common import meta, standoff
+from seqcrf.formats.common import meta, sheet, standoff
 from seqcrf.formats.common.folders import write_folder
 from seqcrf.formats.common.source import stem_and_suffix
 from seqcrf.formats.common.target import UNANNOTATED, Losses
@@ -78,8 +79,7 @@ class Destination:
                 raise InputError("this is a folder's name; name a file, or use --to brat", path)
             files.check_writable(self.target, self._read)
 
-    def write(self, documents: Iterable[Document], each: Callable[..., Any] = map) -> Losses:
-        """`each` may be a `map` that uses several cores."""
+    def write(self, documents: Iterable[Document]) -> Losses:
         if self.target and self.format.files:
             documents = _checked(documents, self.format, losses := Losses())
             with _encodable():
@@ -88,21 +88,35 @@ class Destination:
                 )
             return losses
         with _output(self.target, self.format.binary) as out:
-            return write_stream(documents, out, self.format, each)
+            return write_stream(documents, out, self.format)
 
-    def join(self, encoded: Iterable[bytes]) -> None:
-        """Write what `write_stream` has made of some documents, and of the next, and so on."""
-        with _output(self.target, False) as out:
-            cast(TextIO, out).buffer.writelines(encoded)
+    def piece_of(self, documents: list[Document]) -> tuple[Any, Losses]:
+        """As much of their writing as can be done apart from the others, and so on any core."""
+        if self.format.by_line:
+            with io.TextIOWrapper(raw := io.BytesIO(), "utf-8", newline="") as text:
+                losses = write_stream(documents, text, self.format)
+                text.flush()
+                return raw.getvalue(), losses
+        if self.format.join:
+            return sheet.piece_of(_checked(documents, self.format, losses := Losses())), losses
+        return documents, Losses()
+
+    def join(self, pieces: Iterable[Any], each: Callable[..., Any]) -> Losses:
+        """Write what `piece_of` has made, in order. `each` is a `map`, which may use more cores."""
+        if not (self.format.by_line or self.format.join):
+            return self.write(chain.from_iterable(pieces))
+        with _output(self.target, False) as out, _encodable():
+            if self.format.join:
+                self.format.join(pieces, out, each)
+            else:
+                cast(TextIO, out).buffer.writelines(pieces)
+        return Losses()
 
 
-def write_stream(
-    documents: Iterable[Document], out: IO[Any], format: Format, each: Callable[..., Any] = map
-) -> Losses:
+def write_stream(documents: Iterable[Document], out: IO[Any], format: Format) -> Losses:
     assert format.write
-    more = [each] if format.by_batch else []
     with _encodable():
-        format.write(_checked(documents, format, losses := Losses()), out, losses, *more)
+        format.write(_checked(documents, format, losses := Losses()), out, losses)
     return losses
 
 
