@@ -54,6 +54,17 @@ def load(path: PathName) -> Model:
         return _from_tree(tree if found == FORMAT else _from_format_1(tree))
 
 
+def history_of(tree: Tree) -> dict[str, Any]:
+    """How a file was made, with the lists that reports go through checked."""
+    history = dict(checked_value(tree["history"], dict))
+    for loss in checked_value(history.get("losses", []), list):
+        checked_value(loss, float)
+    for each in checked_parts(history.get("inputs", [])):
+        checked_strings([each["role"], each["sha256"]])
+    checked_parts(history.get("dev", []))
+    return history
+
+
 def _from_format_1(tree: Tree) -> Tree:
     """The same model, in today's format."""
     pos = checked_part(tree["pos"])
@@ -88,7 +99,7 @@ def _from_tree(tree: Tree) -> Model:
         weights,
         chain,
         None if tree["merge_labels"] is None else str(tree["merge_labels"]),
-        dict(checked_value(tree["history"], dict)),
+        history_of(tree),
         _held(tree["origin"]),
         Classifier.from_tree(learnt) if learnt else None,
         _terminologies(tree, knowledge.lexicons, coding),

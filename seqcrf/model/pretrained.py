@@ -11,6 +11,7 @@ from seqcrf.base.version import VERSION
 from seqcrf.embedding import Vectors
 from seqcrf.features.spaces import space_from_tree, space_to_tree
 from seqcrf.features.states import SETS, LanguageModel
+from seqcrf.model.loading import history_of
 
 FORMAT = 1
 
@@ -46,7 +47,7 @@ class Pretrained:
                 raise InputError(f"this file has format {found}; upgrade seqcrf {VERSION}")
             spaces = spaces_of(tree)
             model = LanguageModel.from_tree(checked_value(tree["language_model"], dict), spaces)
-            return cls(spaces, model, dict(checked_value(tree["history"], dict)))
+            return cls(spaces, model, history_of(tree))
 
 
 def is_pretrained(path: PathName) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import seqcrf
-from seqcrf import InputError
+from seqcrf import Document, InputError, Span
 from seqcrf.base import archive
 
 FUZZ_CASES = int(os.environ.get("SEQCRF_FUZZ_CASES", "150"))
@@ -81,24 +81,67 @@ def spoilt(value, chance):
     return chance.choice([None, -1, 10**30, 1.5, True, "", "x", [], [[]], {}, [1], shorter])
 
 
+def refused_forgeries(path, use, parts=(), cases=FUZZ_CASES):
+    """The share of a file's spoilt copies that `use` refuses. `parts` are the keys to spoil."""
+    original, chance, refused = archive.read(path), random.Random(0), 0
+    roots = [original[key] for key in parts] or [original]
+    spots = [each for root in roots for each in places(root)]
+    for _ in range(cases):
+        node, key = chance.choice(spots)
+        kept, node[key] = node[key], spoilt(copy.copy(node[key]), chance)
+        archive.write(original, path)
+        node[key] = kept
+        try:
+            use(path)
+        except InputError:
+            refused += 1
+    return refused / cases
+
+
+def tag_and_explain(path, sentence="fever"):
+    model = seqcrf.load(path)
+    assert model.tag(TEXT).text == TEXT
+    str(seqcrf.explain(model, sentence))
+
+
 def test_a_forged_model_gives_a_result_or_a_clear_error(notes, resources, pos_model, tmp_path):
     given = {"text": resources / "text.txt", "lexicons": resources / "terms.tsv", "pos": pos_model}
     groups = "BCDKL,abbreviations,consistency,embeddings"
     seqcrf.train(notes[:2], **given, features=groups, max_iterations=3).save(tmp_path / "m")
-    original, chance, refused = archive.read(tmp_path / "m"), random.Random(0), 0
-    spots = list(places(original))
-    for _ in range(FUZZ_CASES):
-        node, key = chance.choice(spots)
-        kept, node[key] = node[key], spoilt(copy.copy(node[key]), chance)
-        archive.write(original, tmp_path / "m")
-        node[key] = kept
-        try:
-            model = seqcrf.load(tmp_path / "m")
-            assert model.tag(TEXT).text == TEXT
-            str(seqcrf.explain(model, "fever"))
-        except InputError:
-            refused += 1
-    assert refused > FUZZ_CASES / 3
+    assert refused_forgeries(tmp_path / "m", tag_and_explain) > 1 / 3
+
+
+@pytest.fixture(scope="module")
+def pretrained(notes_file):
+    return seqcrf.pretrain(notes_file, units=32, threads=1)
+
+
+def test_so_does_one_with_links_attributes_nesting_and_states(pretrained, tmp_path):
+    (tmp_path / "terms.csv").write_text("term,id\nchest pain,D1\npain,D2\ncystic fibrosis,D3\n")
+    spans = [
+        Span(8, 23, "problem", identifier="D3"),
+        Span(33, 43, "problem", identifier="D1", attributes={"negated": "yes"}),
+        Span(39, 43, "sign", identifier="D2", attributes={"negated": "no"}),
+    ]
+    coded = [Document(str(n), f"{TEXT} Day {n}.", spans) for n in range(9)]
+    given = {"pretrained": pretrained, "lexicons": tmp_path / "terms.csv", "min_documents": 1}
+    seqcrf.train(coded, **given, features="A,states", nested=True).save(tmp_path / "m")
+    parts = "terminologies", "span_attributes", "inner", "calibration", "language_model"
+
+    def use(path):
+        tag_and_explain(path, TEXT)
+        str(seqcrf.inspect(path))
+
+    assert refused_forgeries(tmp_path / "m", use, [*parts, "history"], FUZZ_CASES // 3) > 1 / 3
+
+
+def test_so_does_a_pretrained_file(pretrained, notes, tmp_path):
+    def use(path):
+        str(seqcrf.inspect(path))
+        assert seqcrf.train(notes[:1], pretrained=path, features="states", max_iterations=1).size
+
+    pretrained.save(tmp_path / "p")
+    assert refused_forgeries(tmp_path / "p", use, cases=FUZZ_CASES // 3) > 1 / 3
 
 
 def test_pickles_and_compressed_entries_are_refused(model_file, tmp_path):
