@@ -74,9 +74,12 @@ class Source:
             )
 
     def check_unicode(self, text: str, line: int | None = None) -> None:
-        if not text.isascii() and (bad := _NOT_UNICODE.search(text)):
-            near = _NOT_UNICODE.sub("?", text[max(bad.start() - 20, 0) : bad.end() + 20])
-            raise Flaw(files.wrong_encoding(self.reading.encoding, f"near {near!r}"), line)
+        try:
+            text.encode()  # ten times as fast as a search for lone surrogates
+        except UnicodeEncodeError as bad:
+            near = _NOT_UNICODE.sub("?", text[max(bad.start - 20, 0) : bad.start + 21])
+            message = files.wrong_encoding(self.reading.encoding, f"near {near!r}")
+            raise Flaw(message, line) from None
 
     def head_lines(self) -> list[str]:
         """The whole lines of the first block, or its start if it is all one line."""
