@@ -21,6 +21,7 @@ from bench import harness
 from seqcrf import holographic
 from seqcrf.base.files import open_text
 from seqcrf.embedding import Settings, Vectors, embed, read_vectors
+from seqcrf.formats.dispatch.table import FORMATS
 from seqcrf.lexicons import read_lexicon
 from seqcrf.sequences import sequence_vectors
 from seqcrf.text.tokeniser import Tokeniser
@@ -31,6 +32,7 @@ QUICK = {"max_iterations": 20}
 SHORT_JOB_SECONDS, MOST_REPEATS = 0.05, 25  # a shorter job is repeated until it fills this time
 POS = harness.CORPORA / "genia-pos" / "train.tsv"
 DRUGS = harness.CORPORA / "lexicons" / "drugs.txt.gz"
+MEDIC = harness.CORPORA / "lexicons" / "CTD_diseases.tsv.gz"
 NCBI = harness.CORPORA / "ncbi-disease"
 
 corpus = []  # filled by main
@@ -140,6 +142,30 @@ def reports(documents, folder):
     yield "compare on a third", partial(seqcrf.compare, third_of(documents), systems, **options)
 
 
+def loop(documents, folder):
+    """From lists and labelling to links, assertions and other tools."""
+    model, texts, lists = tagger(), [each.text for each in documents], {"disease": MEDIC}
+    if MEDIC.exists():
+        listed, linked = (
+            seqcrf.train(lexicons=lists),
+            seqcrf.train(start=model, terminologies=MEDIC),
+        )
+        yield "tag from a terminology alone", lambda: list(listed.tag_many(texts))
+        yield "tag and link", lambda: list(linked.tag_many(texts))
+    yield "tag and assert", lambda: list(model.tag_many(texts, assertion=True))
+    yield "tag at a least confidence", lambda: list(model.tag_many(texts, min_confidence=0.2))
+    yield "update a model", partial(seqcrf.train, documents, start=model, **QUICK)
+    yield "split a third", partial(seqcrf.split, third_of(documents))
+    yield "select 1 in 10", partial(seqcrf.select, model, documents, 1 + len(documents) // 10)
+    for format in "csv", "xlsx", "parquet", "label-studio":
+        path = folder / f"corpus{FORMATS[format].suffix}"
+        yield f"write {format}", partial(seqcrf.write, documents, path, format)
+        yield f"read {format}", partial(seqcrf.read, path)
+    model.save(folder / "model")
+    (nlp := spacy.blank("en")).add_pipe("seqcrf", config={"model": str(folder / "model")})
+    yield "tag in spaCy", lambda: list(nlp.pipe(texts))
+
+
 def verbs(documents, folder):
     """Whole processes."""
     model, data, table = folder / "model.seqcrf", folder / "corpus.jsonl", folder / "words.bin"
@@ -157,6 +183,9 @@ def verbs(documents, folder):
         "convert, to CoNLL": [data, "--to", "conll"],
         "train": [data, "-o", folder / "trained.seqcrf", *quick],
         "tag": [model, data],
+        "tag, with assertions": [model, data, "--assertion"],
+        "split, a third": [third, "-o", folder / "parts"],
+        "select, 1 in 10": [model, data, "-n", 1 + len(documents) // 10],
         "evaluate": [model, data],
         "explain, 1 in 100": [model, few],
         "inspect": [data],
@@ -183,6 +212,7 @@ CASES = {
     "vectors": vectors,
     "models": models,
     "reports": reports,
+    "loop": loop,
     "verbs": verbs,
 }
 
