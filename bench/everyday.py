@@ -18,6 +18,7 @@ from seqeval.metrics import classification_report
 
 import seqcrf
 from bench import harness
+from bench.harness import DRUGS, MEDIC
 from seqcrf import holographic
 from seqcrf.base.files import open_text
 from seqcrf.embedding import Settings, Vectors, embed, read_vectors
@@ -31,8 +32,6 @@ WORDS_PER_DOCUMENT = 30  # in a vector file or a lexicon of the same size
 QUICK = {"max_iterations": 20}
 SHORT_JOB_SECONDS, MOST_REPEATS = 0.05, 25  # a shorter job is repeated until it fills this time
 POS = harness.CORPORA / "genia-pos" / "train.tsv"
-DRUGS = harness.CORPORA / "lexicons" / "drugs.txt.gz"
-MEDIC = harness.CORPORA / "lexicons" / "CTD_diseases.tsv.gz"
 NCBI = harness.CORPORA / "ncbi-disease"
 
 corpus = []  # filled by main
@@ -144,12 +143,10 @@ def reports(documents, folder):
 
 def loop(documents, folder):
     """From lists and labelling to links, assertions and other tools."""
-    model, texts, lists = tagger(), [each.text for each in documents], {"disease": MEDIC}
+    model, texts = tagger(), [each.text for each in documents]
     if MEDIC.exists():
-        listed, linked = (
-            seqcrf.train(lexicons=lists),
-            seqcrf.train(start=model, terminologies=MEDIC),
-        )
+        listed = seqcrf.train(lexicons={"disease": MEDIC})
+        linked = seqcrf.train(start=model, terminologies=MEDIC)
         yield "tag from a terminology alone", lambda: list(listed.tag_many(texts))
         yield "tag and link", lambda: list(linked.tag_many(texts))
     yield "tag and assert", lambda: list(model.tag_many(texts, assertion=True))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 ROOT = Path(__file__).parents[1]
 CORPORA = Path(os.environ.get("SEQCRF_CORPORA", ROOT.parent / "shared" / "corpora"))
 TEXT = [CORPORA / "text" / name for name in ("biomedical", "clinical")]
+MEDIC, DRUGS = (CORPORA / "lexicons" / name for name in ("CTD_diseases.tsv.gz", "drugs.txt.gz"))
 OUT = ROOT / "bench" / "out"
 SEQCRF = [sys.executable, "-m", "seqcrf"]
 

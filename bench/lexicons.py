@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.harness import CORPORA, arguments, in_turns, print_header, print_row, ratio
+from bench.harness import CORPORA, DRUGS, MEDIC, arguments, in_turns, print_header, print_row, ratio
 from seqcrf import train
 from seqcrf.formats import read
 from seqcrf.lexicons import read_lexicon
@@ -22,8 +22,6 @@ from seqcrf.lexicons.lexicon import Lexicon
 from seqcrf.native.tables import StringTable
 from seqcrf.text.tokeniser import Tokeniser
 
-MEDIC = CORPORA / "lexicons" / "CTD_diseases.tsv.gz"
-DRUGS = CORPORA / "lexicons" / "drugs.txt.gz"
 NCBI = CORPORA / "ncbi-disease" / "NCBItrainset_corpus.txt"
 BC5CDR = CORPORA / "bc5cdr" / "CDR_TrainingSet.PubTator.txt"
 

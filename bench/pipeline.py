@@ -14,14 +14,13 @@ from pathlib import Path
 
 import seqcrf
 from bench import harness, peer
-from bench.harness import CORPORA, SEQCRF, run_process
+from bench.harness import CORPORA, MEDIC, SEQCRF, run_process
 from seqcrf.text.document import merged
 
 OUT = harness.OUT / "pipeline"
 PEER = [sys.executable, "-m", "bench.peer"]
 NCBI = CORPORA / "ncbi-disease"
 TEXT = CORPORA / "text" / "biomedical"
-MEDIC = CORPORA / "lexicons" / "CTD_diseases.tsv.gz"
 CASES = ("plain", "text", "everything", "kinds")
 KINDS = 25
 SHORT_CALLS = 500
